@@ -1,0 +1,1 @@
+"""Small tools for plain text: numbers, quotes, passages and control characters."""
