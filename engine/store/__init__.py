@@ -1,0 +1,77 @@
+"""The only code with SQL."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from engine.store.answers import Answers
+from engine.store.audits import Audits
+from engine.store.calls import Calls
+from engine.store.connection import Connection
+from engine.store.corrections import Corrections
+from engine.store.desk import Desk
+from engine.store.items import Items
+from engine.store.jobs import Jobs
+from engine.store.labels import Labels
+from engine.store.rounds import Rounds
+from engine.store.rulings import Rulings
+from engine.store.search import Search
+from engine.store.sources import Sources
+from engine.store.work import Work
+
+
+def store_path(given: Path | None) -> Path:
+    return (given or Path(os.environ.get("TIEBREAK_DB") or "data.db")).expanduser()
+
+
+class Store:
+    """One connection to a store, for use in one thread."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._db = db = Connection(path)
+        self.transaction = db.transaction
+        self.snapshot = db.snapshot
+        self.jobs = Jobs(db)
+        self.answers = Answers(db)
+        self.items = Items(db)
+        self.sources = Sources(db)
+        self.rounds = Rounds(db)
+        self.labels = Labels(db)
+        self.search = Search(db)
+        self.rulings = Rulings(db)
+        self.corrections = Corrections(db)
+        self.audits = Audits(db)
+        self.calls = Calls(db)
+        self.work = Work(db)
+        self.desk = Desk(db)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._db.close()
+
+    def outside_changes(self) -> int:
+        """A number that changes whenever another connection has written."""
+        return int(self._db.value("pragma data_version"))
+
+    @contextmanager
+    def tuned_for_calls(self) -> Iterator[None]:
+        """Waits long for a lock rather than lose a paid reply, and spares a disk flush per reply.
+
+        A commit then survives a killed process, though the last few may not survive a power cut.
+        Rulings are written without this, and survive both.
+        """
+        usual_wait, self._db.lock_wait_seconds = self._db.lock_wait_seconds, 600
+        self._db.execute("pragma synchronous = normal")
+        try:
+            yield
+        finally:
+            self._db.lock_wait_seconds = usual_wait
+            self._db.execute("pragma synchronous = full")

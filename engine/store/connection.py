@@ -1,0 +1,231 @@
+"""Opens the SQLite file, runs statements and turns SQLite's errors into ones for people."""
+
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from engine.errors import InputError, TiebreakError
+from engine.records import now
+from engine.store import migrations
+
+LOCK_WAIT_SECONDS = 10.0
+_SMALLEST_PAGE = 512
+
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+class Connection:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.lock_wait_seconds = LOCK_WAIT_SECONDS
+        self._in_snapshot = False
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name a file, such as {path / 'data.db'}.")
+        # SQLite would take a file of one byte for an empty database, and write over it.
+        if path.exists() and (not path.is_file() or 0 < path.stat().st_size < _SMALLEST_PAGE):
+            raise self._foreign()
+        try:
+            self._sqlite = sqlite3.connect(_uri(path), timeout=2, isolation_level=None, uri=True)
+        except sqlite3.Error as error:
+            raise self._explained(error) from None
+        try:
+            self._prepare()
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._sqlite.close()
+
+    def execute(self, sql: str, values: Sequence[Any] = ()) -> sqlite3.Cursor:
+        try:
+            try:
+                return self._sqlite.execute(sql, values)
+            except UnicodeEncodeError:
+                return self._sqlite.execute(sql, [_encodable(value) for value in values])
+        except sqlite3.Error as error:
+            raise self._explained(error) from None
+
+    def rows(self, sql: str, values: Sequence[Any] = ()) -> Iterator[Any]:
+        cursor = self.execute(sql, values)
+        try:
+            # Not `yield from`, which would close the cursor, perhaps after its connection.
+            while rows := cursor.fetchmany(256):
+                yield from rows
+        except sqlite3.Error as error:
+            raise self._explained(error) from None
+
+    def row(self, sql: str, values: Sequence[Any] = ()) -> Any:
+        try:
+            return self.execute(sql, values).fetchone()
+        except sqlite3.Error as error:
+            raise self._explained(error) from None
+
+    def value(self, sql: str, values: Sequence[Any] = ()) -> Any:
+        row = self.row(sql, values)
+        return row[0] if row else None
+
+    def insert(self, table: str, *values: Any) -> bool:
+        """Adds a whole row. False if one with its key is there already."""
+        marks = ",".join("?" * len(values))
+        sql = f"insert into {table} values ({marks}) on conflict do nothing"
+        return self.execute(sql, values).rowcount > 0
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. Inside another transaction, it is a part of that one."""
+        assert not self._in_snapshot, "a snapshot ends in a rollback, so the write would be lost"
+        if self._sqlite.in_transaction:
+            yield
+            return
+        # Immediate, because a read that turns into a write fails at once beside another writer.
+        self._patiently("begin immediate")
+        try:
+            yield
+            self.execute("commit")
+        except BaseException:
+            self._sqlite.rollback()
+            raise
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Reads inside it see one state of the store, whatever others write meanwhile."""
+        if self._sqlite.in_transaction:
+            yield
+            return
+        self.execute("begin")
+        self._in_snapshot = True
+        try:
+            yield
+        finally:
+            self._in_snapshot = False
+            self._sqlite.rollback()
+
+    def require_sound(self) -> None:
+        """Reads the whole file, for damage that would otherwise show only halfway through."""
+        if self.value("pragma quick_check(1)") != "ok":
+            raise self._damaged()
+
+    def _patiently(self, sql: str) -> None:
+        # Short waits in a loop, because SQLite's own wait cannot be stopped with Ctrl-C.
+        deadline = time.monotonic() + self.lock_wait_seconds
+        while True:
+            try:
+                self._sqlite.execute(sql).fetchall()
+                return
+            except sqlite3.Error as error:
+                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise self._explained(error) from None
+                time.sleep(0.02)
+
+    def _prepare(self) -> None:
+        """Writes nothing until the file is known to be a store that this version can read."""
+        self._patiently("select count(*) from sqlite_master")
+        self.execute("pragma foreign_keys = on")
+        if self._stored_format() == len(migrations.SCRIPTS):
+            return
+        self._patiently("pragma journal_mode = wal")
+        try:
+            with self.transaction():
+                # Asked again under the lock, because another process may have been quicker.
+                stored_format = self._stored_format()
+                if 0 < stored_format < len(migrations.SCRIPTS):
+                    self._back_up(stored_format)
+                migrations.migrate(self._sqlite)
+        except sqlite3.Error as error:
+            raise self._explained(error) from None
+
+    def _stored_format(self) -> int:
+        application, stored_format, tables = self.row(
+            "select application_id, user_version, (select count(*) from sqlite_master) "
+            "from pragma_application_id, pragma_user_version"
+        )
+        if (application or stored_format or tables) and application != migrations.APPLICATION_ID:
+            raise self._foreign()
+        if stored_format > (known_format := len(migrations.SCRIPTS)):
+            raise InputError(
+                f"{self.path} is in format {stored_format}, from a newer Tiebreak; this one reads "
+                f"up to format {known_format}. Upgrade Tiebreak. The file was not changed."
+            )
+        return int(stored_format)
+
+    def _back_up(self, stored_format: int) -> None:
+        stamp = now()[:19].replace(":", "")
+        target = self.path.with_name(f"{self.path.name}.format-{stored_format}.{stamp}.backup")
+        partial = target.with_suffix(".partial")
+        try:
+            # By a second connection, because one that is writing cannot be copied.
+            with (
+                closing(sqlite3.connect(self.path)) as source,
+                closing(sqlite3.connect(partial)) as copy,
+            ):
+                source.backup(copy)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def _damaged(self) -> InputError:
+        return InputError(
+            f"{self.path} is damaged. It was not changed. Go back to a copy, or save what "
+            f"is left with: sqlite3 {self.path} .recover | sqlite3 recovered.db"
+        )
+
+    def _foreign(self) -> InputError:
+        return InputError(
+            f"{self.path} is not a Tiebreak store. It was not changed. Name another file with --db."
+        )
+
+    def _explained(self, error: sqlite3.Error) -> TiebreakError:
+        match _code(error):
+            case sqlite3.SQLITE_NOTADB:
+                return self._foreign()
+            case sqlite3.SQLITE_CORRUPT:
+                return self._damaged()
+            case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
+                mend = "is locked by another program. Let it finish or close it, then try again"
+            case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+                mend = (
+                    "could not be written: the disk is full or failing. What was stored before "
+                    "is safe. Free some space, then try again"
+                )
+            case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_READONLY | sqlite3.SQLITE_PERM:
+                return InputError(
+                    f"{self.path} cannot be opened for writing. Check that its folder exists and "
+                    "that you may write there, or name another file with --db."
+                )
+            case _:
+                mend = f"could not be used ({error}). Check it with: pragma integrity_check"
+        return TiebreakError(f"The store {self.path} {mend}.")
+
+
+class Table:
+    """The base of each part of the store."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._db = connection
+
+
+def _uri(path: Path) -> str:
+    """Even a reader needs files beside the store, unless it is told that nobody writes."""
+    path = path.resolve()
+    is_shelved = (
+        path.exists()
+        and not os.access(path.parent, os.W_OK)
+        and not path.with_name(f"{path.name}-wal").exists()
+    )
+    return path.as_uri() + ("?mode=ro&immutable=1" if is_shelved else "")
+
+
+def _code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _encodable(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,0 +1,83 @@
+"""Items, and the reference labels that came with them."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from engine.records import Item, Message
+from engine.store.connection import Table, to_json
+from engine.store.texts import keep_text
+
+ITEM_COLUMNS = (
+    "i.id, i.answer_id, i.kind, i.text, i.key, "
+    "(select text from texts where sha256 = i.source_text), i.detail"
+)
+_DETAILS = (
+    *("span", "urls", "depends_on", "hard", "tag", "context", "answer_key", "policy"),
+    *("given_label", "came_judged", "extra"),
+)
+
+
+class Items(Table):
+    def add(self, item: Item) -> bool:
+        detail = {name: value for name in _DETAILS if (value := getattr(item, name))}
+        if item.messages:
+            detail["messages"] = [{"role": m.role, "content": m.content} for m in item.messages]
+        page = None if item.source_text is None else keep_text(self._db, item.source_text)
+        added = self._db.insert(
+            "items",
+            *(None, item.id, item.answer_id, item.kind, item.text, item.key, page, to_json(detail)),
+        )
+        if added:
+            for other in item.depends_on:
+                self._db.insert("item_dependencies", other, item.id)
+        return added
+
+    def get(self, item_id: str) -> Item | None:
+        row = self._db.row(f"select {ITEM_COLUMNS} from items as i where id = ?", (item_id,))
+        return read_item(row) if row else None
+
+    def of_answer(self, answer_id: str) -> list[Item]:
+        """Its items from all rounds."""
+        sql = f"select {ITEM_COLUMNS} from items as i where answer_id = ? order by position"
+        return [read_item(row) for row in self._db.rows(sql, (answer_id,))]
+
+    def ids_named(self, name: str) -> list[str]:
+        """The item with this id, else those with this key, else those whose id ends so."""
+        for condition in ("id = ?1", "key = ?1", "substr(id, -length(?1) - 1) = '-' || ?1"):
+            sql = f"select id from items where {condition} limit 20"
+            if ids := [item_id for (item_id,) in self._db.rows(sql, (name,))]:
+                return ids
+        return []
+
+    def has_text(self, job: str, text: str) -> bool:
+        sql = """
+            select 1 from items as i cross join answers as a on a.id = i.answer_id
+            where i.text = ? and a.job = ?"""
+        return bool(self._db.value(sql, (text, job)))
+
+    def dependents(self, item_id: str) -> list[str]:
+        sql = "select item_id from item_dependencies where depends_on = ?"
+        return [dependent for (dependent,) in self._db.rows(sql, (item_id,))]
+
+    def add_reference(self, item_id: str, label: str) -> None:
+        self._db.insert("reference_labels", item_id, label)
+
+    def references(self, job: str) -> Iterator[tuple[str, str]]:
+        """Item ids with their known right labels. Only agreement and publishing may look."""
+        sql = """
+            select r.item_id, r.label from reference_labels as r
+            join items as i on i.id = r.item_id join answers as a on a.id = i.answer_id
+            where a.job = ?"""
+        return self._db.rows(sql, (job,))
+
+
+def read_item(row: Any) -> Item:
+    item_id, answer_id, kind, text, key, source_text, stored = row
+    detail = json.loads(stored)
+    for name in ("span", "urls", "depends_on"):
+        if name in detail:
+            detail[name] = tuple(detail[name])
+    if "messages" in detail:
+        detail["messages"] = tuple(Message(**message) for message in detail["messages"])
+    return Item(item_id, answer_id, kind, text, key, source_text=source_text, **detail)
