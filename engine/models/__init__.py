@@ -1,0 +1,1 @@
+"""One small interface to hosted and local models."""

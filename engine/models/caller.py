@@ -1,0 +1,278 @@
+"""Every model call goes through here: reuse, budget, retries and the ledger."""
+
+import asyncio
+import random
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from engine.job.harness import Candidate, Harness, Judge, Model
+from engine.models import background, hosted, routing
+from engine.models.budget import Budget, Reservation
+from engine.models.health import Health
+from engine.models.keys import known_secrets, reply_without_secrets, without_secrets
+from engine.models.limiter import Limiter
+from engine.models.messages import Fault, ModelError, Reply, Request, Send, Unreadable
+from engine.models.prompting import with_schema_in_prompt
+from engine.records import digest
+from engine.store import Store
+from engine.store.calls import Begun, Call
+
+T = TypeVar("T")
+
+TRIES_AT_A_READABLE_REPLY = 3
+FIRST_PAUSE_SECONDS = 0.25
+LONGEST_PAUSE_SECONDS = 30.0
+WAIT_WORTH_TELLING_SECONDS = 10.0
+_STEP_SECONDS = 0.1
+
+
+class Caller:
+    """Calls made in `round_number` may reuse replies from `reuse_from` on."""
+
+    def __init__(
+        self,
+        store: Store,
+        job: str,
+        harness: Harness,
+        round_number: int,
+        reuse_from: int = 0,
+        send: Send = routing.send,
+        warn: Callable[[str], None] = lambda message: None,
+    ) -> None:
+        self._store = store
+        self._job = job
+        self._harness = harness
+        self._round = round_number
+        self._reuse_from = reuse_from
+        self._send = send
+        self._warn = warn
+        self._budget = Budget(store, job, harness.budget_usd)
+        self._slots = asyncio.Semaphore(harness.concurrency)
+        self._limiters: dict[object, Limiter] = defaultdict(lambda: Limiter(harness.concurrency))
+        search = Model(name="search", model="", api_key_env=harness.search.api_key_env)
+        self._secrets = known_secrets([*harness.candidates, *harness.judges, search])
+        self._under_way: dict[str, asyncio.Event] = {}
+        self._health: dict[str, Health] = defaultdict(Health)
+        self._halted: BaseException | None = None
+        self.made = 0
+        self.reused = 0
+
+    @property
+    def stopped(self) -> dict[str, str]:
+        """Why each model that gets no more calls was stopped, by its label in messages."""
+        return {who: health.stopped for who, health in self._health.items() if health.stopped}
+
+    def troubles(self) -> list[str]:
+        """A line for each model that was stopped, and each other judge that lost calls."""
+        return [f"{who} {h.trouble}" for who, h in self._health.items() if h.trouble]
+
+    def halt(self, reason: BaseException) -> None:
+        """Lets the calls in flight finish and be stored. Any further call raises `reason`."""
+        self._halted = self._halted or reason
+
+    def raise_if_halted(self) -> None:
+        if self._halted:
+            raise self._halted
+
+    async def call(
+        self, model: Model, request: Request, stage: str, read: Callable[[Reply], T]
+    ) -> T:
+        """What `read` makes of the reply. Raises ModelError, or BudgetReached."""
+        key = call_key(model, request)
+        # Two answers can be word for word the same. The second waits, and reuses the reply.
+        while twin := self._under_way.get(key):
+            await twin.wait()
+        if reused := self._reuse(key, stage, read):
+            return reused[0]
+        self._under_way[key] = asyncio.Event()
+        try:
+            return await self._ask(model, request, stage, key, read)
+        except ModelError as error:
+            if isinstance(model, Judge):
+                self._health[_who(model)].lost[error.message] += 1
+            raise
+        finally:
+            self._under_way.pop(key).set()
+
+    def _reuse(self, key: str, stage: str, read: Callable[[Reply], T]) -> tuple[T] | None:
+        """What a stored reply reads as: in a tuple, because that may itself be empty."""
+        # A fresh round asks the judges again, but never a candidate.
+        since = 0 if stage in ("answer", "search") else self._reuse_from
+        if not (stored := self._store.calls.reusable(self._job, key, since)):
+            return None
+        try:
+            result = read(Reply(**stored))
+        except Unreadable:
+            return None
+        self.reused += 1
+        return (result,)
+
+    async def _ask(
+        self, model: Model, request: Request, stage: str, key: str, read: Callable[[Reply], T]
+    ) -> T:
+        in_background = request.searching is not None and request.searching.route.in_background
+        # A local model would only say the same again, and deep research is too dear to repeat.
+        for _ in range(1 if model.is_local or in_background else TRIES_AT_A_READABLE_REPLY):
+            if in_background and (begun := self._store.calls.begun(self._job, key)):
+                self._budget.resume(Reservation(begun.reservation, begun.usd))
+                reply = await self._collect(model, request, begun, resumed=True)
+                reservation = begun.reservation
+            else:
+                reply, reservation = await self._reply(model, request, key)
+                if reply.handle and (begun := self._store.calls.begun(self._job, key)):
+                    reply = await self._collect(model, request, begun, resumed=False)
+            reply = reply_without_secrets(reply, self._secrets)
+            problem = "was never read"
+            try:
+                result = read(reply)
+                problem = ""
+                return result
+            except Unreadable as error:
+                problem = (
+                    "reached max_tokens before it was complete" if reply.truncated else str(error)
+                )
+            finally:
+                call = Call(
+                    *(key, stage, self._round, model.name, model.model, reply.cost_usd),
+                    *(reply.input_tokens, reply.output_tokens, reply.reasoning_tokens),
+                    *(reply.searches, problem),
+                )
+                self._store.calls.add(self._job, call, vars(reply), reservation)
+                self.made += 1
+            if reply.truncated:
+                request = replace(request, max_tokens=request.max_tokens * 2)
+        raise ModelError(Fault.UNREADABLE, f"its reply {problem}")
+
+    async def _collect(
+        self, model: Model, request: Request, begun: Begun, *, resumed: bool
+    ) -> Reply:
+        """Waits for a background call. If this ends early, the store still holds its handle."""
+        assert request.searching
+        asking = replace(request, searching=replace(request.searching, handle=begun.handle))
+        cost = begun.usd
+        try:
+            reply = await background.wait_for(
+                lambda: self._send(model, asking, self._harness.timeout_seconds),
+                self.raise_if_halted,
+                self._harness.retries,
+            )
+            cost = reply.cost_usd
+        except ModelError as error:
+            if error.fault is Fault.REFUSED:
+                self._store.calls.set_handle(begun.reservation, None)
+            raise ModelError(error.fault, without_secrets(error.message, self._secrets)) from None
+        finally:
+            self._budget.settle(Reservation(begun.reservation, begun.usd), cost)
+        self._health[_who(model)].cost(cost, begun.usd)
+        if reply.seconds:
+            return reply
+        waited = (datetime.now(UTC) - datetime.fromisoformat(begun.at)).total_seconds()
+        return replace(reply, seconds=waited, extra={**reply.extra, "time_unknown": resumed})
+
+    async def _reply(self, model: Model, request: Request, key: str) -> tuple[Reply, int]:
+        """The one retry policy."""
+        who = _who(model)
+        health = self._health[who]
+        limiter = self._limiters[model.model.partition("/")[0], model.api_base]
+        failures, replies, not_before = 0, health.replies, 0.0
+        while True:
+            await self._rest(health, not_before)
+            try:
+                async with limiter.slot(), self._slots:
+                    if health.resting_until > time.monotonic():
+                        continue
+                    return await self._send_once(model, request, key, health, limiter)
+            except ModelError as raw:
+                message = without_secrets(raw.message, self._secrets)
+                error = ModelError(raw.fault, message, raw.retry_after)
+            if error.fault is Fault.SCHEMA_REFUSED:
+                health.refuses_schemas = True
+                continue
+            resting_until = max(health.resting_until, time.monotonic())
+            health.failed(key, error)
+            if health.resting_until - resting_until >= WAIT_WORTH_TELLING_SECONDS:
+                self._warn(f"{who} asks for a wait of {error.retry_after:.0f} s.")
+            # While other calls get through, a rate limit is a queue and no failure.
+            if error.fault is Fault.RATE_LIMITED and health.replies > replies:
+                failures = 0
+            failures, replies = failures + 1, health.replies
+            if failures > health.retries_after(error, self._harness):
+                health.gave_up(error)
+                raise error
+            not_before = time.monotonic() + _pause(failures, error.retry_after)
+
+    async def _rest(self, health: Health, until: float) -> None:
+        """In steps, so that neither Ctrl-C nor a stopped model has to sit out a long pause."""
+        while (left := max(until, health.resting_until) - time.monotonic()) > 0:
+            self._require_running(health)
+            await asyncio.sleep(min(left, _STEP_SECONDS))
+
+    async def _send_once(
+        self, model: Model, request: Request, key: str, health: Health, limiter: Limiter
+    ) -> tuple[Reply, int]:
+        self._require_running(health)
+        if request.schema and health.refuses_schemas:
+            request = with_schema_in_prompt(request)
+        worst = 0.0 if model.is_local else hosted.worst_cost(model, request)
+        reservation = await self._budget.reserve(key, lambda: max(worst, health.dearest_surprise))
+        # Until we know better, a call that was sent has cost its worst case.
+        cost, sent, started = reservation.usd, False, time.monotonic()
+        goes_on = False
+        try:
+            self._require_running(health)
+            sent = True
+            reply = await self._send(model, request, self._harness.timeout_seconds)
+            cost = reply.cost_usd
+            if reply.handle:
+                self._store.calls.set_handle(reservation.id, reply.handle)
+                goes_on = True
+        except BaseException as error:
+            fault = error.fault if isinstance(error, ModelError) else None
+            if not sent or fault not in (None, Fault.TIMED_OUT):
+                cost = 0.0
+                self._store.calls.release(reservation.id)
+            if fault is Fault.RATE_LIMITED:
+                limiter.shrink(started)
+            raise
+        finally:
+            if not goes_on:
+                self._budget.settle(reservation, cost)
+        limiter.grow()
+        health.replied()
+        health.cost(cost, worst)
+        return reply, reservation.id
+
+    def _require_running(self, health: Health) -> None:
+        self.raise_if_halted()
+        if health.stopped:
+            raise ModelError(Fault.STOPPED, health.stopped)
+
+
+def call_key(model: Model, request: Request) -> str:
+    """Leaves out address, price and max_tokens, which do not change what was asked."""
+    # Two candidates may be two deployments of one model, so they never share a reply.
+    asker = model.name if isinstance(model, Candidate) else model.family
+    searching = request.searching
+    return digest(
+        *(model.model, asker, model.options, request.run, request.schema),
+        [(message.role, message.content) for message in request.messages],
+        asdict(request.marking) if request.marking else None,
+        *((searching.route.value, searching.turns) if searching else ()),
+    )
+
+
+def _who(model: Model) -> str:
+    if not isinstance(model, Candidate | Judge):
+        return f"Search provider {model.model.partition('/')[0]}"
+    return f"{'Candidate' if isinstance(model, Candidate) else 'Judge'} {model.name}"
+
+
+def _pause(failures: int, retry_after: float | None) -> float:
+    if retry_after:
+        return retry_after + random.uniform(0, FIRST_PAUSE_SECONDS)
+    longest = min(LONGEST_PAUSE_SECONDS, FIRST_PAUSE_SECONDS * 2.0 ** (failures - 1))
+    return random.uniform(longest / 2, longest)

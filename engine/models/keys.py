@@ -1,0 +1,54 @@
+"""Keys come from the environment or ./.env, and go nowhere but to their provider."""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from engine.files.text import read_text
+from engine.job.harness import Model
+from engine.models.messages import Reply
+
+_SECRET_NAME = re.compile(r"(KEY|KEY_ID|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+_SHORTEST_SECRET = 8
+_PLAIN_WORDS = re.compile(r"[A-Za-z][a-z ]{,14}")
+
+
+def load_env_file() -> None:
+    """What the environment already has wins."""
+    path = Path(".env")
+    if path.is_file():
+        import io
+
+        from dotenv import load_dotenv
+
+        load_dotenv(stream=io.StringIO(read_text(path)))
+
+
+def known_secrets(models: Iterable[Model]) -> list[str]:
+    named = {model.api_key_env for model in models}
+    values = {
+        value.strip()
+        for name, value in os.environ.items()
+        if name in named or _SECRET_NAME.search(name)
+    }
+    return sorted((v for v in values if len(v) >= _SHORTEST_SECRET), key=len, reverse=True)
+
+
+def without_secrets(text: str, secrets: Iterable[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, "[key]")
+    return text
+
+
+def is_real_key(secret: str) -> bool:
+    """A stand-in for a key, such as "anything", must not change what a model wrote."""
+    return len(secret) >= _SHORTEST_SECRET and not _PLAIN_WORDS.fullmatch(secret)
+
+
+def reply_without_secrets(reply: Reply, secrets: Iterable[str]) -> Reply:
+    secrets = list(filter(is_real_key, secrets))
+    extra = reply.extra and json.loads(without_secrets(json.dumps(reply.extra), secrets))
+    return replace(reply, text=without_secrets(reply.text, secrets), extra=extra)

@@ -1,0 +1,159 @@
+"""Search for a model that has none: it asks for queries and pages until it writes its report."""
+
+import json
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from engine.job.harness import Candidate, Model, Search
+from engine.models import hosted
+from engine.models.concurrently import gather_all
+from engine.models.messages import (
+    Fault,
+    ModelError,
+    Reply,
+    Request,
+    Route,
+    Searching,
+    whole_reply,
+)
+from engine.models.prompting import object_schema
+from engine.models.search import queries
+
+if TYPE_CHECKING:
+    from engine.models.caller import Caller
+
+ReadPage = Callable[[str, str], Awaitable[str | None]]
+"""Given a URL and what is looked for there: the page's text, or None if it cannot be read."""
+
+_TOOLS = {
+    "web_search": (
+        "Searches the web. Gives titles, URLs and short excerpts.",
+        {"query": "What to search for."},
+    ),
+    "read_page": (
+        "Gives the text of a web page or PDF. Of a long one, it gives the most relevant passages.",
+        {"url": "The page's URL.", "looking_for": "What you want to find on the page."},
+    ),
+}
+TOOL_DEFINITIONS = [
+    {
+        "type": "function",
+        "function": {
+            "name": name,
+            "description": description,
+            "parameters": object_schema(
+                {key: {"type": "string", "description": text} for key, text in fields.items()}
+            ),
+        },
+    }
+    for name, (description, fields) in _TOOLS.items()
+]
+_LAST_TURN = {"role": "user", "content": "No more tools can be used. Write the report now."}
+_TURNS_FOR_MISTAKES = 3
+
+
+async def send(model: Model, request: Request, timeout: float) -> Reply:
+    assert request.searching
+    is_last = _LAST_TURN in request.searching.turns
+    choice = {"tool_choice": "none"} if is_last else {}
+    response = await hosted.complete(model, request, timeout, tools=TOOL_DEFINITIONS, **choice)
+    reply = hosted.reply_of(model, request, response)
+    message = response.choices[0].message.model_dump(exclude_none=True, warnings=False)
+    if is_last or not message.get("tool_calls"):
+        return reply
+    for call in message["tool_calls"]:
+        # Some servers refuse a history that holds broken JSON, even their own.
+        if not _arguments(call):
+            call["function"]["arguments"] = "{}"
+        call.pop("index", None)
+    # Thinking models, DeepSeek's among them, must get their reasoning back with their calls.
+    kept = ("tool_calls", "reasoning_content", "thinking_blocks")
+    turn = {"role": "assistant", "content": reply.text}
+    return replace(reply, extra={"turn": turn | {k: message[k] for k in kept if k in message}})
+
+
+def _arguments(call: Mapping[str, Any]) -> dict[str, str]:
+    try:
+        given = json.loads(call["function"].get("arguments") or "")
+    except (ValueError, RecursionError):
+        return {}
+    fields = given.items() if isinstance(given, dict) else ()
+    return {name: value.strip() for name, value in fields if isinstance(value, str)}
+
+
+class ToolLoop:
+    """Each turn and query is a call of its own, so a stopped loop is replayed for free."""
+
+    def __init__(
+        self, caller: "Caller", candidate: Candidate, settings: Search, read_page: ReadPage
+    ) -> None:
+        self._caller = caller
+        self._candidate = candidate
+        self._settings = settings
+        self._read_page = read_page
+        self._searches_left = settings.max_searches
+        self._pages_left = settings.max_pages
+        self.pages_tried = 0
+        self.pages_read = 0
+
+    async def run(self, request: Request, read: Callable[[Reply], Reply]) -> list[Reply]:
+        """Every reply on the way, with the report last."""
+        replies: list[Reply] = []
+        turns: list[Mapping[str, Any]] = []
+        turns_left = self._searches_left + self._pages_left + _TURNS_FOR_MISTAKES
+        while True:
+            if not turns_left or not (self._searches_left or self._pages_left):
+                turns.append(_LAST_TURN)
+            turns_left -= 1
+            searching = Searching(
+                Route.TOOL, added_tokens=len(str(TOOL_DEFINITIONS)), turns=tuple(turns)
+            )
+            asked = replace(request, searching=searching)
+            reply = await self._caller.call(self._candidate, asked, "answer", read)
+            if not (turn := reply.extra.get("turn")):
+                return [*replies, reply]
+            calls = turn["tool_calls"]
+            results = await gather_all([self._use(call, request.run) for call in calls])
+            turns.append(turn)
+            turns += [
+                {"role": "tool", "tool_call_id": call["id"], "content": result.text}
+                for call, result in zip(calls, results, strict=True)
+            ]
+            # The tools of one turn run side by side, so the turn takes as long as the slowest.
+            replies.append(replace(reply, seconds=reply.seconds + max(r.seconds for r in results)))
+            replies += [replace(result, seconds=0) for result in results]
+
+    async def _use(self, call: Mapping[str, Any], run: int) -> Reply:
+        name, arguments = call["function"].get("name"), _arguments(call)
+        if name == "web_search" and arguments.get("query"):
+            return await self._search(arguments["query"], run)
+        if name == "read_page" and arguments.get("url"):
+            return await self._read(arguments["url"], arguments.get("looking_for", ""))
+        return Reply("Call web_search with a query, or read_page with a url, as a JSON object.")
+
+    async def _search(self, query: str, run: int) -> Reply:
+        if not self._searches_left:
+            return Reply("No searches are left. Read what you have found, or write the report.")
+        self._searches_left -= 1
+        provider = queries.provider_model(self._settings, self._candidate.name)
+        request = queries.query_request(self._settings, query, run)
+        try:
+            return await self._caller.call(provider, request, "search", whole_reply)
+        except ModelError as error:
+            if error.fault is Fault.REFUSED:
+                return Reply("This query was refused. Try a shorter or plainer one.")
+            # A report written through an outage would count against the candidate.
+            message = f"the search provider {self._settings.provider} failed: {error}"
+            raise ModelError(error.fault, message) from None
+
+    async def _read(self, url: str, looking_for: str) -> Reply:
+        if not self._pages_left:
+            return Reply("No more pages can be read. Write the report.")
+        self._pages_left -= 1
+        self.pages_tried += 1
+        started = time.monotonic()
+        text = await self._read_page(url, looking_for)
+        self.pages_read += text is not None
+        return Reply(text or "This page cannot be read.", seconds=time.monotonic() - started)
