@@ -1,0 +1,1 @@
+"""The pages that a report cites: finding, fetching and reading them."""

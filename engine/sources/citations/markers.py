@@ -1,0 +1,88 @@
+"""Citation markers: `[2, 4-6]`, `[^a]`, `[cite: 3]`, `【7】`, superscripts, glued numbers."""
+
+import re
+from functools import lru_cache
+
+SUPERSCRIPT_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+WIDEST_RANGE = 50
+
+_PREFIX = r"(?i:(?:cite|citation|source|ref|web)s?[:.]? ?|\^)"
+_NUMBER = r"[0-9]{1,3}+(?: ?[-–—] ?[0-9]{1,3}+)?+"
+_NUMBERS = rf"{_PREFIX}?{_NUMBER}(?:\s?[,;，、]\s?{_PREFIX}?{_NUMBER})*+"
+_INSIDE = rf" ?{_NUMBERS}(?:†[^\[\]【】]*+|, pp?\. ?[\d–-]++|:\d++†[^\[\]【】]*+)? ?"
+_BRACKET_RANGE = r"\[[0-9]{1,3}\][-–—]\[[0-9]{1,3}\](?!\()"
+BRACKETED = (
+    rf"{_BRACKET_RANGE}|\[\[{_INSIDE}\]\]"
+    rf"|\\?[\[【［]{_INSIDE}\\?[\]】］]|\[\^[^\s\[\]]{{1,100}}\]"
+)
+RAISED = (
+    rf"<sup>{_NUMBERS}</sup>|\^{_NUMBERS}\^"
+    rf"|[{SUPERSCRIPT_DIGITS}]++(?:[,˒⁻–][{SUPERSCRIPT_DIGITS}]++)*+"
+)
+GLUED = r"(?<=[.,;:!?)”\"。])[0-9]{1,3}+(?:[,–][0-9]{1,2}+){0,20}+(?=\s|$|[*_]++(?:\s|$))"
+
+_BRACKETED = re.compile(rf"(?:{BRACKETED})(?!\()")
+_BARE = re.compile(rf"[a-z]{{3}}\.(?:[0-9]{{1,3}}|[{SUPERSCRIPT_DIGITS}]+)(?: [A-Z]|$)")
+_PLAIN = str.maketrans(SUPERSCRIPT_DIGITS + "˒⁻", "0123456789,-")
+_RAISE = str.maketrans("0123456789", SUPERSCRIPT_DIGITS)
+_RANGE = re.compile(r"([0-9]+)(?:[ \]]?[-–—][ \[]?([0-9]+))?")
+_LOCATOR = re.compile(r"(?<=\d):\d++†|†|, pp?\.")
+_NUMBERED = re.compile(rf"[\[【\\]*+{_INSIDE}[\]】\\]*+")
+_BEFORE_GLUED = re.compile(r"(?:(?:[^\W\d]|[%)\]”\"’*`+])[.,;:!?。]|[.!?][)”\"*]+|[^\W\d]{2}[)”])$")
+_BEFORE_A_NUMBER = re.compile(
+    r"\b(?:(?:No|Nr|[Ff]ig|[Vv]ol|pp|[Vv]er|[Cc]h|Sec|Art|Eq|Rs|ca|approx|V)\."
+    r"|[a-z][.,:])$"
+)
+_AFTER_YEAR = re.compile(r"(?<![\d.,$€£])(?:19|20)\d\d\.$|\d\.\d+[,;]$")
+_BEFORE_RAISED = re.compile(r"(?:[^\W\d]{4}|[.,;:!?%”\"’*。，]|\b(?:19|20)\d\d|[^\W\d]{2}\)) ?$")
+
+
+def has_bracket_marker(text: str) -> bool:
+    return any(read_markers(match[0]) for match in _BRACKETED.finditer(text))
+
+
+def is_numbered(link_text: str) -> bool:
+    return bool(_NUMBERED.fullmatch(plain_digits(link_text)))
+
+
+def plain_digits(text: str) -> str:
+    return text.translate(_PLAIN)
+
+
+def raised_digits(text: str) -> str:
+    return text.removeprefix("<sup>").removesuffix("</sup>").strip("^").translate(_RAISE)
+
+
+@lru_cache(maxsize=1024)
+def read_markers(written: str) -> tuple[str, ...]:
+    """The entries that a marker names; none for `[0, 1]` or `[9-2]`, which are no citations."""
+    if written.startswith("[^") and not is_numbered(written):
+        return (written[2:-1].lower(),)
+    numbers: dict[int, None] = {}
+    for first, last in _RANGE.findall(_LOCATOR.split(plain_digits(written))[0]):
+        if max(len(first), len(last)) > 3:
+            return ()
+        span = range(int(first), int(last or first) + 1)
+        if not 0 < len(span) <= WIDEST_RANGE:
+            return ()
+        numbers.update(dict.fromkeys(span))
+    if 0 in numbers and len(numbers) > 1:
+        return ()
+    return tuple(map(str, numbers))
+
+
+def is_glued_marker(before: str, after: str) -> bool:
+    """Whether a number between these texts cites, unlike those of 3.5, v1.2.3, 10:30 or No.7."""
+    if _AFTER_YEAR.search(before):
+        return before[-1] == "." and not after.lstrip("*_ \r\n")[:1].islower()
+    return bool(_BEFORE_GLUED.search(before)) and not _BEFORE_A_NUMBER.search(before)
+
+
+def is_raised_marker(before: str) -> bool:
+    """Whether a superscript after this text can cite, unlike those of m² and 10⁶."""
+    return bool(_BEFORE_RAISED.search(before))
+
+
+def has_bare_marker(text: str) -> bool:
+    """Whether a sentence ends in a glued number or a superscript."""
+    return bool(_BARE.search(text))

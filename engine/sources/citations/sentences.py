@@ -1,0 +1,134 @@
+"""Makes sentences of a report's blocks, and gives each the pages that stand behind it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, repeat
+
+from engine.records import Sentence
+from engine.sources.citations import markers
+from engine.sources.citations.blocks import read_blocks, read_cells
+from engine.sources.citations.boundaries import sentence_starts
+from engine.sources.citations.inline import Citation, Passage, Style, read_passage
+from engine.sources.citations.lines import Line, read_lines
+from engine.sources.citations.references import split_references
+from engine.sources.citations.sharing import Block, merged, share_citations
+from engine.sources.citations.titles import is_list_title
+
+# Every row repeats its headers, so a huge header would multiply the report.
+_LONGEST_HEADER = 200
+_MOST_HEADER_CITATIONS = 20
+_GAP = "\x00"
+_GAP_BEFORE_PUNCTUATION = re.compile(
+    rf"[,;]? ?{_GAP}[ {_GAP}]*+(?=[.,;:!?)。，；](?!\w)|[。，；]|$)"
+)
+_GAP_IN_WORDS = re.compile(rf"(?<=[!-~]){_GAP}++(?=[A-Za-z0-9])")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x9f]")
+_FULL_STOP = re.compile(r"(?<!\.)(?<!\.\w)\.$")
+_DOUBLE_STOP = re.compile(rf"(?<=[.!?]) ?{_GAP}[ {_GAP}]*+\.")
+
+
+@dataclass(frozen=True, slots=True)
+class _Cell:
+    text: str = ""
+    citations: tuple[Citation, ...] = ()
+
+
+def read_sentences(report: str) -> list[Sentence]:
+    """The report's sentences, headings and table rows in order, without its reference lists."""
+    body, references = split_references(read_lines(report))
+    style = Style(references, _uses_brackets(body))
+    blocks = []
+    headers: list[_Cell] = []
+    heading = ""
+    for line in read_blocks(body):
+        if line.kind != "row":
+            headers = []
+            sentences = _read_prose(line, style, heading)
+        elif line.is_header:
+            headers = [_read_header(text, start, style) for text, start in read_cells(line)]
+            continue
+        else:
+            sentences = [_read_row(line, headers, style, heading)]
+        if line.kind == "heading" and sentences[0].text:
+            heading = sentences[0].text
+        blocks.append(Block(line, sentences))
+    return share_citations(blocks, references.lists)
+
+
+def _uses_brackets(body: Sequence[Line]) -> bool:
+    """A stray `items[1]` must not hide the glued numbers of a whole report."""
+    bracketed = sum(markers.has_bracket_marker(line.text) for line in body)
+    return bracketed > 0 and bracketed >= sum(markers.has_bare_marker(line.text) for line in body)
+
+
+def _read_prose(line: Line, style: Style, heading: str) -> list[Sentence]:
+    is_heading = line.kind == "heading"
+    if line.text.isdigit() and not style.has_brackets and line.text in style.references:
+        citation = style.cite((line.text,), line.start)
+        return [_sentence("", line.start, line.end, [citation], heading)]
+    if not is_heading and line.text.rstrip("*").endswith(":") and is_list_title(line.text):
+        return [_sentence("", line.start, line.end, [], heading)]
+    passage = read_passage(line.text, line.start, style)
+    firsts = [0] if is_heading else sentence_starts(passage)
+    sentences: list[Sentence] = []
+    for first, last in zip(firsts, [*firsts[1:], len(passage.shape)], strict=True):
+        # Emphasis has no place in a passage: reach over it to the neighbouring space.
+        start = passage.ends[first - 1] if first else line.start
+        end = line.end
+        if last < len(passage.shape):
+            end = passage.ends[last - 1]
+        end = start + len(line.text[start - line.start : end - line.start].rstrip())
+        cites = [passage.citations[at] for at in range(first, last) if at in passage.citations]
+        sentence = _sentence(_text(passage, first, last), start, end, cites, heading)
+        if sentences and not (sentence.text and sentences[-1].text):
+            above = sentences.pop()
+            text = above.text or sentence.text
+            sentence = replace(merged([above, sentence]), text=text, end=sentence.end)
+        sentences.append(replace(sentence, is_heading=True) if is_heading else sentence)
+    return sentences
+
+
+def _read_cell(text: str, start: int, style: Style) -> _Cell:
+    passage = read_passage(text, start, style)
+    return _Cell(_text(passage, 0, len(passage.shape)), tuple(passage.citations.values()))
+
+
+def _read_header(text: str, start: int, style: Style) -> _Cell:
+    cell = _read_cell(text, start, style)
+    return _Cell(cell.text[:_LONGEST_HEADER].rstrip(":"), cell.citations[:_MOST_HEADER_CITATIONS])
+
+
+def _read_row(row: Line, headers: Sequence[_Cell], style: Style, heading: str) -> Sentence:
+    pairs = []
+    cites: list[Citation] = []
+    for (text, start), header in zip(
+        read_cells(row), chain(headers, repeat(_Cell())), strict=False
+    ):
+        names_sources = is_list_title(header.text)
+        if names_sources and style.references.is_numbered and markers.is_numbered(text):
+            cites.append(style.cite(markers.read_markers(text), start))
+            continue
+        cell = _read_cell(text, start, style)
+        cites += [*cell.citations, *(header.citations if cell.text else ())]
+        if cell.text and not (names_sources and cell.citations and len(cell.text.split()) < 8):
+            pairs.append(f"{header.text}: {cell.text}" if header.text else cell.text)
+    text = "; ".join([*(_FULL_STOP.sub("", pair) for pair in pairs[:-1]), *pairs[-1:]])
+    return _sentence(text, row.start, row.end, cites, heading)
+
+
+def _text(passage: Passage, first: int, last: int) -> str:
+    text = "".join(
+        _CONTROL.sub("", t) if len(t) > 1 else t or _GAP for t in passage.texts[first:last]
+    )
+    text = re.sub(rf"{_GAP}[ {_GAP}]*{_GAP}", _GAP, " ".join(text.split()))
+    text = _GAP_BEFORE_PUNCTUATION.sub("", _DOUBLE_STOP.sub("", text))
+    text = " ".join(_CONTROL.sub("", _GAP_IN_WORDS.sub(" ", text)).split())
+    return text if text.strip(".,;:()") else ""
+
+
+def _sentence(text: str, start: int, end: int, cites: Iterable[Citation], heading: str) -> Sentence:
+    distinct = dict.fromkeys(cites)
+    urls = dict.fromkeys(url for citation in distinct for url in citation.urls)
+    missing = dict.fromkeys(name for citation in distinct for name in citation.missing)
+    return Sentence(text, start, end, tuple(urls), tuple(missing), heading)

@@ -1,0 +1,45 @@
+"""A job's pages as one round sees them: each is fetched once, stored, and then never changes."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+from engine.records import Source
+from engine.store import Store
+
+
+class PageFetcher(Protocol):
+    async def fetch(self, url: str) -> Source: ...
+
+
+def stored_source(
+    store: Store, job: str, version: Mapping[str, Any] | None, url: str
+) -> Source | None:
+    return store.sources.get(job, url, _correction_for(version, url))
+
+
+class Library:
+    def __init__(
+        self, store: Store, job: str, version: Mapping[str, Any], fetcher: PageFetcher | None
+    ) -> None:
+        """Without a fetcher, as for an estimate, a page that is not stored yet reads as empty."""
+        self._store = store
+        self._job = job
+        self._version = version
+        self._fetcher = fetcher
+        self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def source(self, url: str) -> Source:
+        async with self._locks[url]:
+            if source := stored_source(self._store, self._job, self._version, url):
+                return source
+            if self._fetcher is None:
+                return Source(url, "ok")
+            source = await self._fetcher.fetch(url)
+            self._store.sources.add(self._job, source, _correction_for(self._version, url))
+            return source
+
+
+def _correction_for(version: Mapping[str, Any] | None, url: str) -> int:
+    return int((version or {}).get("sources", {}).get(url, 0))

@@ -1,0 +1,24 @@
+"""How far Tiebreak goes for one page. docs/sources.md states the same figures."""
+
+BODY_BYTES = 50_000_000
+"""Counted after decompression, while the body arrives."""
+TEXT_CHARACTERS = 10_000_000
+URL_CHARACTERS = 8_000
+REDIRECTS = 10
+PDF_PAGES = 2_000
+
+REQUEST_SECONDS = 30.0
+ARCHIVE_SECONDS = 60.0
+READING_SECONDS = 60.0
+READING_MEMORY_BYTES = 2_000_000_000
+
+CONNECTIONS = 16
+CONNECTIONS_PER_HOST = 2
+HOST_GAP_SECONDS = 0.5
+HOST_PAUSE_SECONDS = 10.0
+"""The longest Retry-After of a site that is waited for."""
+
+ARCHIVE_GAP_SECONDS = 2.5
+ARCHIVE_PAUSE_SECONDS = 60.0
+ARCHIVE_FAILURES = 3
+ARCHIVE_REST_SECONDS = 600.0

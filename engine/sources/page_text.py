@@ -1,0 +1,91 @@
+"""From a body to its text. The bytes say what it is: servers often label files wrongly."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import asdict
+
+from engine.sources import limits
+from engine.sources.failures import Final, NoPage
+from engine.sources.html_text import read_html
+from engine.sources.page import Page, tidy_lines
+from engine.sources.page_encoding import decode
+from engine.sources.pdf_text import read_pdf
+
+_PDF_START = re.compile(rb"(?:\A|[\r\n])(?:\xef\xbb\xbf)?\s*%PDF-")
+_HTML_START = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body|!--)", re.I)
+_HTML_TAG = re.compile(r"<(?:html|body|title|div|p|h1|table|script)[\s>]", re.I)
+_BINARY = re.compile("[\x00-\x08\x0e-\x1a]")
+_MEDIA = ("image/", "audio/", "video/", "font/")
+_SMALL_PAGE_TAGS = 1_000
+
+
+def read_page(body: bytes, content_type: str = "") -> Page:
+    """Raises NoPage where there is no text to read."""
+    if _PDF_START.search(body[:1024]):
+        page = _read_apart("pdf", body)
+    else:
+        page = _read_characters(decode(body, content_type), content_type.lower())
+    if not page.text:
+        raise NoPage("an empty page that needs scripts" if page.scripted else "an empty page")
+    if len(page.text) > limits.TEXT_CHARACTERS:
+        raise Final(f"more text than the limit of {limits.TEXT_CHARACTERS:,} characters")
+    return page
+
+
+def _read_characters(text: str, content_type: str) -> Page:
+    start = text[:4_000]
+    is_html = _HTML_START.match(start)
+    is_binary = len(_BINARY.findall(start)) > 1 + len(start) // 100
+    if not is_html and (is_binary or content_type.startswith(_MEDIA)):
+        raise Final("not HTML, PDF or plain text")
+    if not content_type.startswith("text/plain"):
+        is_html = is_html or _HTML_TAG.search(start)
+    if is_html or ("html" in content_type and "<" in text):
+        if text.count("<") <= _SMALL_PAGE_TAGS:
+            return read_html(text)
+        return _read_apart("html", text.encode(errors="replace"))
+    plain = tidy_lines(text.splitlines())
+    return Page(plain, content=plain)
+
+
+def _read_apart(form: str, body: bytes) -> Page:
+    """A parser that hangs, crashes or eats memory can only be stopped in a process of its own."""
+    try:
+        done = subprocess.run(
+            [sys.executable, "-P", "-m", __name__, form, str(limits.PDF_PAGES)],
+            input=body,
+            capture_output=True,
+            timeout=limits.READING_SECONDS,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            check=True,
+        )
+    except subprocess.TimeoutExpired as error:
+        raise Final(f"reading it took more than {limits.READING_SECONDS:g} s") from error
+    except subprocess.CalledProcessError as error:
+        raise Final(f"the {form.upper()} is too damaged or too complex to read") from error
+    result = json.loads(done.stdout)
+    if "failure" in result:
+        raise (Final if result["final"] else NoPage)(result["failure"])
+    return Page(**result)
+
+
+def _read_standard_input(form: str, most_pages: str) -> None:
+    # Not every system has this limit.
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_AS, (limits.READING_MEMORY_BYTES,) * 2)
+    body = sys.stdin.buffer.read()
+    try:
+        page = read_pdf(body, int(most_pages)) if form == "pdf" else read_html(body.decode())
+        print(json.dumps(asdict(page)))
+    except NoPage as failure:
+        print(json.dumps({"failure": str(failure), "final": isinstance(failure, Final)}))
+
+
+if __name__ == "__main__":
+    _read_standard_input(*sys.argv[1:])
