@@ -1,0 +1,1 @@
+"""The panel, and rounds of judging."""

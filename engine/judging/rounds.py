@@ -1,0 +1,130 @@
+"""Running a job, and judging it again."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+
+from engine.errors import InputError
+from engine.job.folder import JobFolder
+from engine.job.harness import Candidate
+from engine.judging.readying import ready_models
+from engine.judging.seating import check_seating, seated_judges
+from engine.judging.summary import Summary
+from engine.judging.versions import Version
+from engine.judging.watcher import Watcher
+from engine.judging.work import RoundWork
+from engine.kinds.base import Worker
+from engine.kinds.jobs import Job, freeze
+from engine.models.families import family_of
+from engine.records import Answer, Round
+from engine.store import Store
+from engine.store.answers import MissingAnswer
+
+NOT_RUN = "it has not been run yet"
+
+
+def run(
+    store: Store, job: Job, folder: JobFolder, watcher: Watcher, cluster: str | None = None
+) -> Summary:
+    """Freezes the protocol, gets the missing answers and judges what is unjudged."""
+    with store.work.claim(job.name):
+        work = RoundWork(store, job, folder, watcher, cluster)
+        wanted = list(wanted_answers(store, folder, work.worker))
+        if not wanted and not store.answers.families(job.name):
+            raise InputError(
+                f"{job.name} has nothing to run. Add [[candidates]] to its harness.toml and cases "
+                f"to its protocol, or bring in answers: tiebreak import FILE --job {folder.path}"
+            )
+        rounds = store.rounds.all(job.name)
+        if (
+            wanted
+            or not rounds
+            or store.answers.count_to_judge(job.name, rounds[-1].id, retries=True)
+        ):
+            _make_ready(work, list({c.name: c for c, _ in wanted}.values()))
+        with store.transaction():
+            freeze(store, job, folder)
+            last_correction = len(store.corrections.all(job.name))
+            latest = rounds[-1] if rounds else store.rounds.start(job.name, work.version)
+            if latest.version is None or (latest.number == 1 and not last_correction):
+                # Imported votes know of no correction, so one that is logged still waits.
+                has_votes = any(g.pattern for g, _ in store.labels.groups(latest.id).values())
+                store.rounds.set_version(
+                    latest.id, work.version, 0 if has_votes else last_correction
+                )
+        return asyncio.run(work.do(store.rounds.all(job.name)[-1], wanted, reuse_from(store, job)))
+
+
+def rejudge(
+    store: Store,
+    job: Job,
+    folder: JobFolder,
+    watcher: Watcher,
+    *,
+    fresh: bool = False,
+    cluster: str | None = None,
+) -> Summary:
+    """A new round over all answers, or the rest of one that was not finished."""
+    with store.work.claim(job.name):
+        work = RoundWork(store, job, folder, watcher, cluster)
+        require_answers(store, folder)
+        _make_ready(work, [])
+        with store.transaction():
+            freeze(store, job, folder)
+            for _, blank in list(wanted_answers(store, folder, work.worker)):
+                missing = MissingAnswer(blank.candidate, blank.run, blank.case, NOT_RUN)
+                store.answers.add_missing(job.name, missing)
+            this_round = unfinished_round(store, job, work.version, fresh=fresh)
+            this_round = this_round or store.rounds.start(
+                job.name, work.version, len(store.corrections.all(job.name)), fresh=fresh
+            )
+        return asyncio.run(work.do(this_round, [], reuse_from(store, job)))
+
+
+def require_answers(store: Store, folder: JobFolder) -> dict[str, str]:
+    """Returns the family of each candidate that has some."""
+    if not (families := store.answers.families(folder.name)):
+        raise InputError(
+            f"{folder.name} has no answers yet. Start with: tiebreak run {folder.path}"
+        )
+    return families
+
+
+def unfinished_round(store: Store, job: Job, version: Version, *, fresh: bool) -> Round | None:
+    """The re-judge that was left unfinished, if this one would be the same."""
+    rounds = store.rounds.all(job.name)
+    if len(rounds) < 2 or rounds[-1].completed_at or (fresh and not rounds[-1].fresh):
+        return None
+    last_correction = len(store.corrections.all(job.name))
+    same = (rounds[-1].version, rounds[-1].correction) == (version, last_correction)
+    return rounds[-1] if same else None
+
+
+def reuse_from(store: Store, job: Job) -> int:
+    """A fresh round sets aside every reply from before it."""
+    return max((r.number for r in store.rounds.all(job.name) if r.fresh), default=0)
+
+
+def wanted_answers(
+    store: Store, folder: JobFolder, worker: Worker
+) -> Iterator[tuple[Candidate, Answer]]:
+    """Each answer that the store lacks, as a blank."""
+    for case in worker.cases():
+        for candidate in folder.harness.candidates:
+            runs = folder.protocol.runs if candidate.model else len(candidate.reports)
+            for number in range(1, runs + 1):
+                blank = Answer(
+                    folder.name, candidate.name, number, case, family=family_of(candidate)
+                )
+                if not store.answers.exists(blank.id):
+                    yield candidate, blank
+
+
+def _make_ready(work: RoundWork, candidates: Sequence[Candidate]) -> None:
+    """Everything that can be found wrong before any spend."""
+    harness = work.folder.harness
+    if obstacles := work.worker.obstacles(candidates):
+        raise InputError("\n".join(obstacles))
+    for warning in check_seating(harness, work.families):
+        work.watcher.warn(warning)
+    models = [*(c for c in candidates if c.model), *seated_judges(harness, work.families)]
+    ready_models(models, work.cluster, work.watcher)

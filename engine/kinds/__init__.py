@@ -1,0 +1,11 @@
+"""The kinds of job. Another kind is one more module here, and one more name in KINDS."""
+
+from engine.kinds.base import Kind
+from engine.kinds.chat import Chat
+from engine.kinds.research import Research
+
+KINDS: dict[str, type[Kind]] = {kind.name: kind for kind in (Chat, Research)}
+
+KIND_OF_ITEM: dict[str, type[Kind]] = {
+    item_kind: kind for kind in KINDS.values() for item_kind in kind.rubrics
+}

@@ -1,0 +1,128 @@
+"""Research: is every claim backed by the page that it cites?"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import ClassVar
+
+from engine.errors import InputError
+from engine.job.folder import JobFolder
+from engine.kinds.base import Exhibit, Figures, Kind, Measure, Rubric, Score, Tally, Worker
+from engine.kinds.research import evidence, scoring
+from engine.kinds.research.settings import (
+    CLAIM,
+    IN_DOUBT,
+    KEY_FACT,
+    NO_CLAIM,
+    NUMBER_SLOT,
+    SOURCE,
+    TRAP,
+    TRAP_TYPES,
+    ResearchProtocol,
+)
+from engine.records import Answer, Flag, Item, Section, Source
+from engine.sources.urls import page_url
+from engine.store.labels import Mark
+from engine.text.numbers import has_number, missing_numbers
+from engine.text.quotes import word_overlap
+
+
+class Research(Kind):
+    name = "research"
+    protocol_type = ResearchProtocol
+    rubrics: ClassVar[Mapping[str, Rubric]] = {r.kind: r for r in (CLAIM, SOURCE, TRAP, KEY_FACT)}
+    answer_noun = "report"
+    has_verdicts = True
+    blank_job = "own-reports"
+    protocol: ResearchProtocol
+
+    def worker(self, folder: JobFolder) -> Worker:
+        from engine.kinds.research.worker import ResearchWorker
+
+        return ResearchWorker(folder, self.protocol)
+
+    def exhibit(
+        self, item: Item, answer: Answer, source: Callable[[str], Source | None]
+    ) -> Exhibit:
+        return evidence.exhibit(item, answer, source)
+
+    @classmethod
+    def imported(cls, item: Item, answer: Answer) -> Item:
+        if item.kind == SOURCE.kind:
+            url = item.urls[0] if item.urls else page_url(item.text)
+            return replace(item, id=answer.item_id(SOURCE.kind, url), text=url, urls=(url,))
+        if item.kind == TRAP.kind and item.tag not in ("", *TRAP_TYPES):
+            raise InputError(f'trap_type is "{item.tag}". Use one of {", ".join(TRAP_TYPES)}.')
+        if item.kind == CLAIM.kind and not (item.source_text or "").strip():
+            sources = tuple(answer.item_id(SOURCE.kind, url) for url in item.urls)
+            return replace(item, source_text=None, depends_on=sources)
+        return item
+
+    def has_evidence(self, item: Item, answer: Answer) -> bool:
+        if item.kind == CLAIM.kind:
+            return bool(item.urls) or item.source_text is not None
+        return item.kind != SOURCE.kind and bool(evidence.report_sections(item, answer))
+
+    def slot(self, item: Item) -> str:
+        if item.kind == CLAIM.kind and has_number(item.text):
+            return NUMBER_SLOT
+        return f"{TRAP.kind} {item.tag}".strip() if item.kind == TRAP.kind else item.kind
+
+    def inspect(self, item: Item, evidence: Sequence[Section]) -> tuple[frozenset[Flag], str]:
+        flags = {Flag.MISSING_REFERENCE} if item.extra.get("missing_references") else set()
+        if item.kind != CLAIM.kind or not evidence:
+            return frozenset(flags), ""
+        pages = "\n".join(section.text for section in evidence)
+        if missing_numbers(item.text, pages):
+            flags.add(Flag.NUMBER_NOT_ON_PAGE)
+        overlap = word_overlap(item.text, pages)
+        return frozenset(flags), "low" if overlap < 0.6 else "middle" if overlap < 0.85 else "high"
+
+    def follow(self, label: str, depends_on: Sequence[str | None]) -> str:
+        if label == NO_CLAIM or not depends_on or any(s not in IN_DOUBT for s in depends_on):
+            return label
+        return "unreachable" if "unreachable" in depends_on else "unsupported"
+
+    def flags(self, slot: str, label: str, checks: frozenset[Flag]) -> set[Flag]:
+        if slot == SOURCE.kind:
+            return {Flag.SOURCE_IN_DOUBT} if label in IN_DOUBT else set()
+        if slot == NUMBER_SLOT and label == "unsupported":
+            return {Flag.FAILED, Flag.UNBACKED_NUMBER}
+        return {Flag.FAILED} if label in ("partial", "unsupported", "fail", "missing") else set()
+
+    def alternatives(self, kind: str, label: str) -> Sequence[str]:
+        # Any source would fire its candidate if it were fabricated, but a page that was read isn't.
+        if kind == SOURCE.kind and label in ("ok", "archived"):
+            return []
+        return super().alternatives(kind, label)
+
+    def stake(self, slot: str, label: str, new_label: str) -> str:
+        fabrication = {SOURCE.kind: "fabricated", NUMBER_SLOT: "unsupported"}.get(slot)
+        if label == new_label or fabrication not in (label, new_label):
+            return ""
+        return "one more fabrication" if new_label == fabrication else "one fabrication fewer"
+
+    def score(self, tally: Tally) -> Score:
+        return scoring.score(self.protocol, tally)
+
+    def figures(self, tally: Tally, marks: Sequence[Mark]) -> Figures:
+        return scoring.figures(self.protocol, tally)
+
+    def measure(self, tally: Tally) -> Measure:
+        rules = self.protocol.verdict
+        thresholds = {"FIRED below": rules.fired_below_accuracy}
+        runs = [run for run in scoring.score_runs(self.protocol, tally) if run.points is not None]
+        accuracy, score = scoring.mean_share(runs, "citations"), self.score(tally)
+        weight = scoring.weights(self.protocol)
+        if accuracy is not None and score.points is not None and weight["citations"]:
+            points_per_share = fmean(
+                100 * weight["citations"] / sum(weight[part] for part in run.shares)
+                if "citations" in run.shares
+                else 0
+                for run in runs
+            )
+            needed = accuracy + (rules.hired_from_score - score.points) / points_per_share
+            if rules.fired_below_accuracy < needed <= 1:
+                thresholds[f"a score of {rules.hired_from_score:g} from"] = needed
+        credit = {"supported": 1.0, "partial": self.protocol.partial_credit, "unsupported": 0.0}
+        return Measure("citation accuracy", CLAIM.kind, credit, thresholds)
