@@ -1,0 +1,1 @@
+"""What a person does with labels: the queue, rulings, corrections and checks."""

@@ -1,0 +1,190 @@
+"""Logs a correction, and makes its change to the harness."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from engine.errors import InputError
+from engine.job.editing import edited_harness, write_harness
+from engine.job.folder import JobFolder, read_harness
+from engine.judging.seating import candidate_families, check_seating
+from engine.judging.versions import STORED_SETTINGS, Version, logged_version, present_version
+from engine.kinds.jobs import Job, find_round
+from engine.models.families import family_in_name
+from engine.records import Correction, Item, Source, bare, now
+from engine.review.withdrawing import without
+from engine.sources.library import stored_source
+from engine.sources.passages import select_passages
+from engine.sources.saved import read_saved_page
+from engine.sources.urls import page_url
+from engine.store import Store
+from engine.text.plain import printable
+
+EVERY_UNREACHABLE = "unreachable"
+EXAMPLE_WORDS = 300
+_GUIDANCE = ("guidance", "split_guidance")
+
+
+@dataclass(frozen=True)
+class Change:
+    """What a correction does, besides taking in any edit made by hand to harness.toml."""
+
+    guidance: str = ""
+    split_guidance: str = ""
+    replace_judges: Mapping[str, str] = field(default_factory=dict)
+    """The new model, by the name of the judge that it replaces."""
+    evidence_words: int | None = None
+    refetch: Sequence[str] = ()
+    supply: Mapping[str, Path] = field(default_factory=dict)
+    """A saved file, by the URL that it is a copy of."""
+    examples: Sequence[Item] = ()
+    withdraw: int | None = None
+
+
+def correct(
+    store: Store,
+    job: Job,
+    folder: JobFolder,
+    why: str,
+    change: Change,
+    author: str,
+    items: Sequence[Item] = (),
+) -> Correction:
+    """`items` are those that showed the fault."""
+    if not why.strip():
+        raise InputError("A correction needs a reason. Say what was wrong.")
+    find_round(store, job)
+    for item in (*items, *change.examples):
+        if item.id.rpartition("-")[0] != job.name:
+            raise InputError(f"Item {item.id} is not of {job.name}. Name one of that job's items.")
+    with store.transaction():
+        log = store.corrections.all(job.name)
+        number = len(log) + 1
+        on_file = present_version(store, job.name, folder.harness)
+        before = (
+            logged_version(store, job.name) or store.rounds.all(job.name)[-1].version or on_file
+        )
+        wanted = on_file if change.withdraw is None else without(on_file, log, change.withdraw)
+        wanted = _changed(store, job, wanted, change)
+        edits = {k: v for k, v in wanted.items() if k not in STORED_SETTINGS and v != on_file[k]}
+        text, harness = edited_harness(folder.path, edits, successors=change.replace_judges)
+        refetch = list(change.refetch)
+        if wanted["fetch"] != before["fetch"] and change.withdraw is None:
+            refetch.append(EVERY_UNREACHABLE)
+        urls, supplied = _sources(store, job, wanted, refetch, change.supply)
+        after = harness.label_settings() | {
+            "examples": wanted["examples"],
+            "sources": {**wanted["sources"], **dict.fromkeys(urls, number)},
+        }
+        if after == before:
+            raise InputError(
+                "This correction would change nothing. Give guidance or another change, or edit "
+                "harness.toml first. Candidates, budget, concurrency and addresses need none."
+            )
+        if "judges" in edits:
+            check_seating(harness, candidate_families(harness, store.answers.families(job.name)))
+        item_ids = tuple(dict.fromkeys(item.id for item in (*items, *change.examples)))
+        correction = Correction(
+            number, why.strip(), author, now(), before, after, item_ids, change.withdraw
+        )
+        store.corrections.add(job.name, correction)
+        for source in supplied:
+            store.sources.add(job.name, source, number)
+        if edits:
+            write_harness(folder.path, text)
+    return correction
+
+
+def caveats(folder: JobFolder, correction: Correction) -> list[str]:
+    """Where a correction cannot have the effect that its author may expect."""
+    found = []
+    read = (*_GUIDANCE, "examples")
+    instructs = any(correction.before[name] != correction.after[name] for name in read)
+    if instructs and all(
+        judge["model"].startswith("local/") for judge in correction.after["judges"]
+    ):
+        found.append(
+            "Local judges cannot read guidance or examples, so those will change no label until "
+            f"{folder.name} has a hosted judge."
+        )
+    known = {judge.model for judge in folder.harness.judges}
+    found += [
+        f"{judge.name} will be called at {judge.api_base}. If that is wrong, edit its api_base in "
+        "harness.toml, which needs no correction."
+        for judge in read_harness(folder.path).judges
+        if judge.api_base and judge.model not in known
+    ]
+    return found
+
+
+def _changed(store: Store, job: Job, version: Version, change: Change) -> dict[str, Any]:
+    changed = dict(version)
+    for name, added in zip(_GUIDANCE, (change.guidance, change.split_guidance), strict=True):
+        added = printable(added).strip()
+        if added and f"\n{added}\n" not in f"\n{changed[name]}\n":
+            changed[name] = f"{changed[name]}\n{added}".strip()
+    if change.evidence_words is not None:
+        changed["evidence_words"] = change.evidence_words
+    for name, model in change.replace_judges.items():
+        names = [judge["name"] for judge in changed["judges"]]
+        if name not in names:
+            raise InputError(f'There is no judge "{name}". Choose from: {", ".join(names)}.')
+        new = {"name": model.rpartition("/")[2].strip(), "model": model.strip()}
+        if "/" in model and not family_in_name(new["model"]):
+            raise InputError(
+                f'The name "{model}" does not tell its family. Put the judge in harness.toml by '
+                'hand, with a line such as family = "llama", and then log that as the correction.'
+            )
+        changed["judges"] = [new if judge["name"] == name else judge for judge in changed["judges"]]
+    examples = [*version["examples"], *(_example(store, job, item) for item in change.examples)]
+    # An item that was ruled on again replaces its own earlier example.
+    changed["examples"] = list({example["item"]: example for example in examples}.values())
+    return changed
+
+
+def _example(store: Store, job: Job, item: Item) -> dict[str, str]:
+    """A copy of the ruling as it is now, so that a later one does not change the harness."""
+    rulings, answer = store.rulings.in_force(item.id), store.answers.get(item.answer_id)
+    assert answer
+    if not rulings or rulings[-1].label not in job.kind.rubrics[item.kind].scale:
+        raise InputError(
+            f"Item {item.id} has no ruling that a judge could give, so it is no example. "
+            "Rule on it first."
+        )
+    if job.kind.rubrics[item.kind].instructions is None:
+        raise InputError(
+            f"No judge labels a {item.kind}, so {item.id} is no example. Leave it out."
+        )
+    version = find_round(store, job).version
+    exhibit = job.kind.exhibit(
+        item, answer, lambda url: stored_source(store, job.name, version, url)
+    )
+    evidence = "\n".join(f"{section.title}: {section.text}" for section in exhibit.quotable)
+    return {
+        "item": bare(item.id),
+        "answer": bare(item.answer_id),
+        "kind": item.kind,
+        "text": item.text,
+        "evidence": select_passages(evidence, [item.text], EXAMPLE_WORDS),
+        "label": str(rulings[-1].label),
+        "note": rulings[-1].note,
+    }
+
+
+def _sources(
+    store: Store, job: Job, version: Version, refetch: Sequence[str], supply: Mapping[str, Path]
+) -> tuple[list[str], list[Source]]:
+    """The URLs to read anew, and the pages supplied for some of them."""
+    states = store.sources.states(job.name)
+    urls = [page_url(url) for url in (*refetch, *supply) if url != EVERY_UNREACHABLE]
+    for url in urls:
+        if not any(url == known for known, _ in states) and not store.items.has_text(job.name, url):
+            raise InputError(f"No answer of {job.name} cites {url}. Copy the URL from its item.")
+    if EVERY_UNREACHABLE in refetch:
+        urls += [
+            url
+            for (url, number), state in states.items()
+            if state == "unreachable" and number == version["sources"].get(url, 0)
+        ]
+    return urls, [read_saved_page(page_url(url), path) for url, path in supply.items()]

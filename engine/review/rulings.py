@@ -1,0 +1,110 @@
+"""Giving a ruling, and taking it back."""
+
+import getpass
+import os
+import unicodedata
+from pathlib import Path
+
+from engine.errors import InputError
+from engine.files.tables import stream_rows
+from engine.judging.standings import restate
+from engine.kinds.jobs import find_round, job_of_item
+from engine.records import Item, Ruling, now
+from engine.store import Store
+
+MAX_NOTE_CHARACTERS = 20_000
+
+
+def default_author() -> str:
+    try:
+        return os.environ.get("TIEBREAK_AUTHOR", "").strip() or getpass.getuser()
+    except (KeyError, OSError):
+        return "unknown"
+
+
+def find_item(store: Store, name: str) -> Item:
+    """By its id, by the last part of that, or by the key that it was imported with."""
+    ids = store.items.ids_named(name.strip())
+    if len(ids) > 1:
+        raise InputError(f'"{name}" fits several items. Use one of these ids: {", ".join(ids)}.')
+    item = store.items.get(ids[0]) if ids else None
+    if item is None:
+        raise InputError(f'There is no item "{name}" in {store.path}. `tiebreak items` lists them.')
+    return item
+
+
+def rule(
+    store: Store, item: Item, label: str, note: str, author: str, *, blind: bool = False
+) -> Ruling:
+    """On disk when it returns."""
+    job = job_of_item(store, item.id)
+    labels = job.kind.rubrics[item.kind].labels
+    spelt = _spelt(label)
+    if spelt not in labels:
+        raise InputError(
+            f'"{label}" is no label for a {item.kind.replace("_", " ")}. '
+            f"Choose from: {', '.join(labels)}."
+        )
+    if len(note) > MAX_NOTE_CHARACTERS:
+        raise InputError(f"The note is over {MAX_NOTE_CHARACTERS:,} characters. Shorten it.")
+    with store.transaction():
+        number = find_round(store, job).number
+        ruling = Ruling(
+            item.id, spelt, note.strip(), author, _after_all(store, item.id), number, blind
+        )
+        store.rulings.add(ruling)
+        restate(store, job, [item.id])
+    return ruling
+
+
+def own_ruling(store: Store, item_id: str, author: str) -> Ruling | None:
+    return next((r for r in store.rulings.in_force(item_id) if r.author == author), None)
+
+
+def take_back(store: Store, item_id: str, author: str) -> None:
+    """Undoes the author's last ruling on the item, by adding a row."""
+    job = job_of_item(store, item_id)
+    with store.transaction():
+        if own_ruling(store, item_id, author) is None:
+            raise InputError(f"{author} has no ruling on {item_id}. Check the item and the author.")
+        number = find_round(store, job).number
+        store.rulings.add(Ruling(item_id, None, "", author, _after_all(store, item_id), number))
+        restate(store, job, [item_id])
+
+
+def rule_from_file(store: Store, path: Path, author: str) -> tuple[int, int]:
+    """All rows or none. Returns how many rulings were added, and how many rows changed nothing."""
+    added = unchanged = 0
+    rows = stream_rows(
+        path,
+        lambda names: "label" in names and ("item" in names or "id" in names),
+        "item, label and note",
+    )
+    with store.transaction():
+        for row in rows:
+            name = row.cells.get("item") or row.cells.get("id", "")
+            label, note = row.cells["label"], row.cells.get("note") or row.cells.get("notes", "")
+            try:
+                item = find_item(store, name)
+                deciding = [
+                    (r.author, r.label, r.note) for r in store.rulings.in_force(item.id)[-1:]
+                ]
+                if not label and note:
+                    raise InputError("It has a note but no label. Fill in the label.")
+                if not label or deciding == [(author, _spelt(label), note)]:
+                    unchanged += 1
+                    continue
+                rule(store, item, label, note, author)
+            except InputError as error:
+                raise InputError(f"{path}, {row.place}: {error} No ruling was stored.") from None
+            added += 1
+    return added, unchanged
+
+
+def _spelt(label: str) -> str:
+    return "_".join(unicodedata.normalize("NFKC", label).lower().split()).rstrip(".")
+
+
+def _after_all(store: Store, item_id: str) -> str:
+    """Now, unless a colleague's clock ran ahead: a new ruling must not sort before an old one."""
+    return max([now(), *(ruling.at for ruling in store.rulings.history(item_id))])
