@@ -1,0 +1,1 @@
+"""Bringing results in, and publishing them."""
