@@ -1,0 +1,84 @@
+"""Commands that check a job, its freeze and its spend."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from reviewer.cli.options import job_argument, json_option, say, show, show_json, with_store
+
+if TYPE_CHECKING:
+    from engine.store import Store
+
+
+@click.command()
+@job_argument
+@click.option("--probe", is_flag=True, help="Also try each model once, with a short call.")
+@json_option
+@with_store
+def check(store: "Store", job: str | None, probe: bool, as_json: bool) -> None:
+    """Check files, families, keys and prices, and estimate the cost of a run."""
+    from engine.judging import checks
+    from engine.models.keys import load_env_file
+    from engine.text.plain import counted
+    from reviewer.cli.progress import progress_bars
+
+    load_env_file()
+    with progress_bars() as bars:
+        findings = checks.check(store, job, bars, probe=probe)
+    if as_json:
+        show_json(findings.as_json())
+    else:
+        for problem in findings.problems:
+            show(f"Problem: {problem}")
+        for warning in findings.warnings:
+            show(f"Note: {warning}")
+        if findings.answered:
+            show(f"Replied to a probe: {', '.join(findings.answered)}.")
+        if findings.estimate:
+            show(f"A run: {findings.estimate.text}")
+        show(f"{findings.job} " + ("is not ready." if findings.problems else "is ready."))
+    if findings.problems:
+        if as_json:
+            say(f"{findings.job} has {counted(len(findings.problems), 'problem')}.")
+        raise click.exceptions.Exit(1)
+
+
+@click.command()
+@job_argument
+@click.option(
+    "--restore", is_flag=True, help="Put changed protocol files back as they were frozen."
+)
+@with_store
+def freeze(store: "Store", job: str | None, restore: bool) -> None:
+    """Freeze the protocol, and print its hashes for `sha256sum -c`."""
+    from engine.job import freeze as freezing
+    from engine.judging.freezing import frozen_protocol, restore_protocol
+
+    if restore:
+        for path, kept in restore_protocol(store, job).items():
+            say(
+                f"Restored {path}." + (f" The changed file is kept as {kept.name}." if kept else "")
+            )
+    files = frozen_protocol(store, job)
+    say(f"Frozen at {files[0].frozen_at}.")
+    click.echo(freezing.checksum_lines(files), nl=False)
+
+
+@click.command()
+@job_argument
+@json_option
+@with_store
+def spend(store: "Store", job: str | None, as_json: bool) -> None:
+    """Print the ledger, by round, stage and model."""
+    from dataclasses import asdict
+
+    from engine.kinds.jobs import find_job
+    from engine.review.ledger import ledger
+    from reviewer.cli.tables import show_blocks
+    from reviewer.wording.spend import spend_blocks
+
+    found = find_job(store, job)
+    if as_json:
+        show_json(asdict(ledger(store, found)))
+    else:
+        show_blocks(spend_blocks(store, found))

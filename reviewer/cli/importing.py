@@ -1,0 +1,168 @@
+"""Commands that bring files in, and write coaching notes out."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from engine.errors import InputError
+from reviewer.cli.options import json_option, open_board, say, show, show_json, with_store
+
+if TYPE_CHECKING:
+    from engine.exchange.writer import Imported
+    from engine.store import Store
+
+
+def _amount(context: click.Context, parameter: click.Parameter, given: float | None) -> Any:
+    if given is not None and not (math.isfinite(given) and given >= 0):
+        raise click.BadParameter("give a number from 0 up, such as 2.5")
+    return given
+
+
+def _columns(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> Any:
+    from engine.exchange.transcripts.columns import FIELDS
+
+    pairs = [pair.partition("=") for pair in given]
+    columns = {field.strip().lower(): title.strip() for field, _, title in pairs}
+    if not all(sign for _, sign, _ in pairs) or not set(columns) <= set(FIELDS):
+        raise click.BadParameter(f"write FIELD=TITLE, where FIELD is one of {', '.join(FIELDS)}")
+    return columns
+
+
+def _roles(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> Any:
+    from engine.exchange.roles import ROLES
+
+    pairs = [pair.rpartition("=") for pair in given]
+    roles = {word: role.strip().lower() for word, _, role in pairs}
+    if not all(sign for _, sign, _ in pairs) or not set(roles.values()) <= set(ROLES):
+        raise click.BadParameter(f"write WORD=ROLE, where ROLE is one of {', '.join(ROLES)}")
+    return roles
+
+
+@click.command("import")
+@click.argument(
+    "paths", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path)
+)
+@click.option("--job", metavar="JOB", help="The job. An unknown name starts one.")
+@click.option(
+    "--candidate",
+    default="",
+    metavar="NAME",
+    help="Whose answers these are. [default for a report: its file's name]",
+)
+@click.option(
+    "--run", type=click.IntRange(1, 1_000_000), default=1, metavar="N", help="Which run they are."
+)
+@click.option("--family", default="", metavar="NAME", help="The candidate's, if its name hides it.")
+@click.option("--cost", "cost_usd", type=float, callback=_amount, help="A report's cost in USD.")
+@click.option("--seconds", type=float, callback=_amount, help="How long a report took.")
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    callback=_columns,
+    metavar="FIELD=TITLE",
+    help='A transcript\'s column, as in text="Message body".',
+)
+@click.option(
+    "--role",
+    "roles",
+    multiple=True,
+    callback=_roles,
+    metavar="WORD=ROLE",
+    help="A transcript's author type, as in Klant=customer.",
+)
+@json_option
+@with_store
+def import_(
+    store: "Store",
+    paths: tuple[Path, ...],
+    job: str | None,
+    candidate: str,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Bring in answers, or items that were already judged.
+
+    FILE is a report, a sheet or JSON Lines of chats, records, results of Kaggle Benchmarks,
+    Inspect or promptfoo, a published bundle, or a folder of such files.
+    """
+    from itertools import count
+
+    from engine.exchange.entries import Options
+    from engine.exchange.importing import import_files
+    from engine.store.work import Progress
+    from reviewer.cli.progress import progress_bars
+
+    reads = count(1)
+
+    def on_read() -> None:
+        if (done := next(reads)) % 500 == 0:
+            bars.progress(Progress("Importing", done, 0))
+
+    with progress_bars() as bars:
+        result = import_files(store, paths, job, Options(candidate.strip(), **options), on_read)
+    for line in result.skipped_lines():
+        say(line)
+    if names := result.unknown_family:
+        say(
+            f"The model family of {', '.join(names[:5])} is not known, so no judge is left out. "
+            "To set it, add [[candidates]] with that name and a family to harness.toml."
+        )
+    if as_json:
+        show_json({**vars(result), "skipped": dict(result.skipped)})
+        return
+    show(_summary(result))
+    say(f"Next: {_next_step(store, result)}")
+
+
+def _summary(result: "Imported") -> str:
+    from engine.text.plain import counted
+
+    read = ", ".join(counted(number, name) for name, number in result.files.items())
+    added = [counted(result.answers, "answer")]
+    added += [counted(result.items, "item")] * bool(result.items or not result.unjudged)
+    added += [counted(result.rulings, "ruling")] * bool(result.rulings)
+    known = f"; {result.known:,} were there already" if result.known else ""
+    missing = f" Missing in the files: {counted(result.missing, 'answer')}." * bool(result.missing)
+    return (
+        f"Read {read}. " * bool(read)
+        + f"Added {' and '.join(added)} to {result.job}{known}.{missing}"
+    )
+
+
+def _next_step(store: "Store", result: "Imported") -> str:
+    from engine.kinds.jobs import find_job
+
+    job = find_job(store, result.job)
+    if not result.unjudged:
+        return f"tiebreak review {job.name}"
+    choose_judges = (
+        "" if job.folder else f"tiebreak new {job.name} --from {job.kind.blank_job}, then "
+    )
+    return f"{choose_judges}tiebreak run {job.name}"
+
+
+@click.command()
+@click.argument("job")
+@click.argument("path", metavar="FILE", type=click.Path(path_type=Path, dir_okay=False))
+@click.option("--agent", metavar="NAME", help="Only this agent's marks.")
+@click.option("--overwrite", is_flag=True, help="Replace FILE if it exists.")
+@with_store
+def coach(store: "Store", job: str, path: Path, agent: str | None, overwrite: bool) -> None:
+    """Write the failed and overridden marks, with quotes and notes.
+
+    FILE ends in .md, .csv or .xlsx.
+    """
+    from engine.exchange.coaching import coaching_notes, write_coaching_notes
+    from engine.text.plain import counted
+
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists already. Choose another name, or add --overwrite.")
+    with store.snapshot():
+        board = open_board(store, job)
+        notes = coaching_notes(board, agent)
+    write_coaching_notes(path, board.job.name, notes)
+    agents = counted(len({note.agent for note in notes}), "agent")
+    show(f"Wrote {counted(len(notes), 'mark')} of {agents} to {path}.")

@@ -1,0 +1,76 @@
+"""What the commands share: the store, common options and plain output."""
+
+import functools
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from engine.text.plain import printable
+
+if TYPE_CHECKING:
+    from engine.review.board import Board
+    from engine.store import Store
+
+STORE_KEY = "tiebreak.store"
+
+db_option = click.option(
+    "--db", type=click.Path(path_type=Path), help="The store. [default: ./data.db]"
+)
+job_argument = click.argument("job", required=False)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
+round_option = click.option("--round", "number", type=int, help="An earlier round.")
+
+
+def _author(context: click.Context, parameter: click.Parameter, given: str | None) -> str:
+    from engine.review.rulings import default_author
+
+    return (given or "").strip() or default_author()
+
+
+author_option = click.option(
+    "--author", callback=_author, help="Who you are. [default: $TIEBREAK_AUTHOR, or your login]"
+)
+
+
+def with_store(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds --db, and hands the command an open store."""
+
+    @db_option
+    @functools.wraps(command)
+    def wrapper(db: Path | None, **arguments: Any) -> None:
+        from engine.store import Store, store_path
+
+        before_command = click.get_current_context().meta.get(STORE_KEY)
+        with Store(store_path(db or before_command)) as store:
+            command(store, **arguments)
+
+    return wrapper
+
+
+def open_board(store: "Store", job: str | None, number: int | None = None) -> "Board":
+    from engine.review import board
+
+    return board.open_board(store, job, number)
+
+
+def show(text: str) -> None:
+    """A result, on stdout."""
+    click.echo(printable(text))
+
+
+def say(text: str) -> None:
+    """Progress or a warning, on stderr."""
+    click.echo(printable(text), err=True)
+
+
+def show_json(value: object) -> None:
+    # In ASCII, so that no control character of any kind reaches a terminal.
+    click.echo(json.dumps(value, indent=2))
+
+
+def is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()

@@ -1,0 +1,79 @@
+"""Commands that write and check the evidence bundle."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from reviewer.cli.options import json_option, say, show, show_json, with_store
+
+if TYPE_CHECKING:
+    from engine.store import Store
+
+MOST_LISTED = 30
+
+
+@click.command()
+@click.argument("names", metavar="[JOB] DIR", nargs=-1, required=True)
+@click.option("--redact", multiple=True, metavar="TEXT", help="Take this out of every file.")
+@click.option("--why", default="", metavar="TEXT", help="The published reason for redacting.")
+@click.option("--recording", is_flag=True, help="Mark it as the recording of a demo run.")
+@json_option
+@with_store
+def publish(
+    store: "Store",
+    names: tuple[str, ...],
+    redact: tuple[str, ...],
+    why: str,
+    recording: bool,
+    as_json: bool,
+) -> None:
+    """Write the evidence bundle to DIR and DIR.zip."""
+    from engine.exchange.bundle import publishing
+    from engine.kinds.jobs import find_job
+
+    if len(names) > 2 or (len(names) == 1 and store.jobs.get(names[0])):
+        raise click.UsageError("Name a job, and then a new folder for its bundle.")
+    job = find_job(store, names[0] if len(names) == 2 else None)
+    done = publishing.publish(store, job, Path(names[-1]), redact, why, recording=recording)
+    for note in done.notes:
+        say(note)
+    if as_json:
+        show_json({**vars(done), "folder": str(done.folder), "archive": str(done.archive)})
+        return
+    show(f"Published {done.files:,} files to {done.folder} and {done.archive.name}.")
+    show(f"Fingerprint: {done.fingerprint}")
+    say(f"Next: open {done.folder / 'report.html'}, and quote the fingerprint where you publish.")
+
+
+@click.command()
+@click.argument("path", metavar="DIR", type=click.Path(path_type=Path))
+@json_option
+# Taken like everywhere else, so that a script may always pass it. No store is opened.
+@click.option("--db", hidden=True, expose_value=False)
+def verify(path: Path, as_json: bool) -> None:
+    """Check a bundle or its zip, and recompute its scores."""
+    from engine.exchange.bundle import verifying
+    from engine.text.plain import counted
+    from reviewer.cli.tables import show_blocks
+    from reviewer.wording import Block, scores
+
+    result = verifying.verify(path.expanduser())
+    if as_json:
+        show_json(result.as_json())
+    elif result.problems:
+        show(f"{path} FAILS verification, with {counted(len(result.problems), 'problem')}:")
+        for problem in result.problems[:MOST_LISTED]:
+            show(f"  {problem}")
+        if len(result.problems) > MOST_LISTED:
+            show("  --json lists the rest.")
+    elif card := result.card:
+        notes = [*result.notes, *card.notes]
+        show_blocks([Block(scores.scorecard_title(card), *scores.scorecard_table(card), notes)])
+        show(
+            f"Verified: {result.files:,} files match their checksums, and every label, score and "
+            "verdict follows from the evidence."
+        )
+        show(f"Fingerprint: {result.fingerprint}")
+    if result.problems:
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,102 @@
+"""Commands that only read."""
+
+import json
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from reviewer.cli.options import (
+    job_argument,
+    json_option,
+    open_board,
+    round_option,
+    say,
+    show,
+    show_json,
+    with_store,
+)
+
+if TYPE_CHECKING:
+    from engine.store import Store
+
+
+@click.command()
+@job_argument
+@click.option("--flagged", is_flag=True, help="Only the queue: no ruling yet, in order.")
+@click.option("--limit", type=click.IntRange(min=0), metavar="N", help="The first N only.")
+@round_option
+@json_option
+@with_store
+def items(
+    store: "Store",
+    job: str | None,
+    flagged: bool,
+    limit: int | None,
+    number: int | None,
+    as_json: bool,
+) -> None:
+    """List items with their labels, votes and flags."""
+    from engine.review.details import all_details, flagged_details
+    from engine.text.plain import one_line
+
+    with store.snapshot():
+        board = open_board(store, job, number)
+        details = islice(flagged_details(board) if flagged else all_details(board), limit)
+        if as_json:
+            # One at a time, so that a job of any size fits in memory.
+            click.echo("[", nl=False)
+            for position, detail in enumerate(details):
+                click.echo(f"{',' if position else ''}\n{json.dumps(detail.as_json())}", nl=False)
+            click.echo("\n]")
+            return
+        for detail in details:
+            flags = f"  [{', '.join(detail.flags)}]" if detail.flags else ""
+            who, text = one_line(detail.answer.candidate), one_line(detail.item.text, 100)
+            show(f"{detail.item.id}  {detail.label:<11}  {who}: {text}{flags}")
+
+
+@click.command()
+@job_argument
+@click.option("--details", is_flag=True, help="Also the parts of each score.")
+@round_option
+@json_option
+@with_store
+def score(
+    store: "Store", job: str | None, details: bool, number: int | None, as_json: bool
+) -> None:
+    """Print the scorecard."""
+    from engine.review.scorecard import scorecard
+
+    with store.snapshot():
+        board = open_board(store, job, number)
+        if as_json:
+            show_json(scorecard(board).as_json())
+        else:
+            from reviewer.cli.tables import show_scorecard
+
+            show_scorecard(board, details=details)
+
+
+@click.command()
+@click.argument("path", metavar="FILE", type=click.Path(path_type=Path))
+@json_option
+def citations(path: Path, as_json: bool) -> None:
+    """List a report's sentences, and the pages that each cites."""
+    from engine.kinds.research.reports import read_report
+    from engine.sources.citations import read_sentences
+
+    sentences = read_sentences(read_report(path))
+    if as_json:
+        show_json(
+            [
+                {"text": s.text, "urls": s.urls, "missing_references": s.missing_references}
+                for s in sentences
+            ]
+        )
+    else:
+        for sentence in sentences:
+            show("\n    ".join([sentence.text, *sentence.urls]))
+    if missing := dict.fromkeys(marker for s in sentences for marker in s.missing_references):
+        say(f"The report lists no page for these markers: {', '.join(missing)}")

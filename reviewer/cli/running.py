@@ -1,0 +1,74 @@
+"""Commands that start and run jobs."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from reviewer.cli.options import (
+    job_argument,
+    json_option,
+    open_board,
+    say,
+    show,
+    show_json,
+    with_store,
+)
+
+if TYPE_CHECKING:
+    from engine.judging.summary import Summary
+    from engine.store import Store
+
+cluster_option = click.option(
+    "--cluster", metavar="ADDRESS", help="Send model calls to the workers of this Dask scheduler."
+)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--from", "name", default="starter-chat", metavar="NAME", help="The ready job.")
+def new(folder: Path, name: str) -> None:
+    """Copy a ready job to edit."""
+    from engine.job.ready import copy_ready_job
+
+    copy_ready_job(name, folder)
+    show(f"Copied {name} to {folder}. Edit its files, then: tiebreak run {folder}")
+
+
+@click.command()
+@job_argument
+@cluster_option
+@json_option
+@with_store
+def run(store: "Store", job: str | None, cluster: str | None, as_json: bool) -> None:
+    """Get the missing answers, and judge what is unjudged."""
+    from engine.judging import rounds
+    from engine.kinds.jobs import read_job
+    from engine.models.keys import load_env_file
+    from reviewer.cli.progress import progress_bars
+
+    load_env_file()
+    found, folder = read_job(store, job)
+    with progress_bars() as bars:
+        summary = rounds.run(store, found, folder, bars, cluster=cluster)
+    conclude(store, found.name, summary, as_json)
+
+
+def conclude(store: "Store", job: str, summary: "Summary", as_json: bool) -> None:
+    """Reports on a run or a re-judge, and exits with 1 if work is left."""
+    from engine.text.plain import counted
+    from reviewer.cli.tables import show_scorecard
+
+    if as_json:
+        show_json(asdict(summary))
+    else:
+        show_scorecard(open_board(store, job))
+    say(
+        f"Round {summary.round}: {counted(summary.calls, 'call')} made for "
+        f"${summary.cost_usd:.4f}, and {summary.reused:,} reused."
+    )
+    for line in summary.undone:
+        say(line)
+    if summary.undone:
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,82 @@
+"""Commands that say how far the judges and the scores can be trusted."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from reviewer.cli.options import (
+    job_argument,
+    json_option,
+    open_board,
+    round_option,
+    say,
+    show,
+    show_json,
+    with_store,
+)
+
+if TYPE_CHECKING:
+    from engine.store import Store
+
+
+@click.command()
+@job_argument
+@round_option
+@json_option
+@with_store
+def agreement(store: "Store", job: str | None, number: int | None, as_json: bool) -> None:
+    """Compare the judges with each other, rulings and reference labels."""
+    with store.snapshot():
+        board = open_board(store, job, number)
+        if as_json:
+            from engine.review.agreement import agreement as compare
+
+            show_json(compare(board).as_json())
+        else:
+            from reviewer.cli.tables import show_blocks
+            from reviewer.wording.trust import agreement_blocks
+
+            show_blocks(agreement_blocks(board))
+
+
+@click.command()
+@job_argument
+@click.option("--size", type=click.IntRange(min=1), metavar="N", help="Draw N more items.")
+@click.option("--seed", type=int, metavar="S", help="For the draw. [default: 0]")
+@json_option
+@with_store
+def audit(
+    store: "Store", job: str | None, size: int | None, seed: int | None, as_json: bool
+) -> None:
+    """Draw a blind random sample, and estimate the true scores from it.
+
+    Without --size, it only shows the estimates so far.
+    """
+    from engine.review.audit import draw, estimates, pending
+    from engine.text.plain import counted, one_line
+
+    if seed is not None and size is None:
+        raise click.UsageError("--seed is for a draw. Give --size too.")
+    board = open_board(store, job)
+    if size and (drawn := len(draw(board, size, seed or 0))) < size:
+        say(f"Drew {counted(drawn, 'item')}: no other judged item is left without a ruling.")
+    with store.snapshot():
+        board.refresh()
+        waiting = [item for item in map(store.items.get, pending(board)) if item]
+        if as_json:
+            # Not the key or the case either: an imported one often names the candidate.
+            sample = [{"id": i.id, "kind": i.kind, "text": i.text, "urls": i.urls} for i in waiting]
+            found = [estimate.as_json() for estimate in estimates(board)]
+            about = {"job": board.job.name, "round": board.round.number}
+            show_json({**about, "sample": sample, "candidates": found})
+            return
+        from reviewer.cli.tables import show_blocks
+        from reviewer.wording.trust import audit_blocks
+
+        for item in waiting if size else ():
+            show(f"{item.id}  {one_line(item.text, 200)}")
+        show_blocks(audit_blocks(board))
+    if waiting:
+        say("Answer them in this order: blind in `tiebreak review`, or with `tiebreak rule`.")
+    elif not store.audits.sample(board.job.name) and not size:
+        say("Draw one with --size, such as --size 30.")

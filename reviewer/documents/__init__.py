@@ -1,0 +1,1 @@
+"""What the screens say about an item, as marked text."""

@@ -1,0 +1,142 @@
+"""Every key. The footer, the help, the command palette and the manual's table come from here."""
+
+from textual.binding import Binding
+
+_SHOWN_AS = {
+    "enter": "⏎",
+    "escape": "esc",
+    "question_mark": "?",
+    "slash": "/",
+    "colon": ":",
+    "dollar_sign": "$",
+    "equals_sign": "=",
+    "left_square_bracket": "[",
+    "right_square_bracket": "]",
+    "left_curly_bracket": "{",
+    "right_curly_bracket": "}",
+    "down": "↓",
+    "up": "↑",
+    "left": "←",
+    "right": "→",
+    "pagedown": "pgdn",
+    "pageup": "pgup",
+}
+
+
+def key(keys: str, action: str, meaning: str, footer: str = "") -> Binding:
+    """With a word for the `footer`, it is shown there while it applies."""
+    return Binding(keys, action, footer, show=bool(footer), tooltip=meaning)
+
+
+def shown(keys: str) -> str:
+    if keys.startswith("1,2"):
+        return f"1-{keys[-1]}"
+    return " ".join(_SHOWN_AS.get(name, name) for name in keys.split(","))
+
+
+REVIEW = [
+    key("enter", "confirm", "Confirm the label and move on", "confirm"),
+    key("1,2,3,4,5", "pick", "Give the label with that number, and a note", "label"),
+    key("space", "skip", "Skip: put the item at the end of the queue", "skip"),
+    key("u", "undo", "Undo your last ruling", "undo"),
+    key("U,ctrl+r", "redo", "Redo", "redo"),
+    key("j,down", "step(1)", "Next item"),
+    key("k,up", "step(-1)", "Previous item"),
+    key("home", "jump(0)", "First item"),
+    key("end", "jump(-1)", "Last item"),
+    key("b", "bookmark", "Bookmark the item, or remove its bookmark"),
+    key("tab", "pane(1)", "Choose the next pane", "pane"),
+    key("shift+tab", "pane(-1)", "Choose the previous pane"),
+    key("J", "scroll_pane(1)", "Scroll the chosen pane down"),
+    key("K", "scroll_pane(-1)", "Scroll the chosen pane up"),
+    key("pagedown", "page_pane(1)", "Scroll the chosen pane a page down"),
+    key("pageup", "page_pane(-1)", "Scroll the chosen pane a page up"),
+    key("z", "zoom", "Enlarge the chosen pane, or shrink it again", "zoom"),
+    key("F,ctrl+f", "find", "Search inside the source, or the chosen pane"),
+    key("n", "next_place(1)", "Go to the next match or quote"),
+    key("N", "next_place(-1)", "Go to the previous match or quote"),
+    key("o", "open_url", "Open the cited page in a browser", "open"),
+    key("y", "copy_url", "Copy the cited page's URL"),
+    key("slash", "search", "Search all items, chats, reasoning and notes", "search"),
+    key("f", "filter", "Filter by candidate, case, kind, label, flag, judge or more", "filter"),
+    key("v", "toggle_all", "Switch between the queue and all items"),
+    key("w", "whole_answer", "Read the whole report or chat", "whole"),
+    key("equals_sign", "compare", "Compare all candidates on this case"),
+    key("c", "correct", "Log a correction to the harness", "correct"),
+]
+
+EVERYWHERE = [
+    key("s", "open('scorecard')", "Show the scorecard", "scores"),
+    key("R", "open('rejudge')", "Re-judge: see the cost, try, start, watch or cancel", "re-judge"),
+    key("C", "open('corrections')", "Show the corrections"),
+    key("d", "open('changes')", "Show what changed between two rounds"),
+    key("g", "open('agreement')", "Show how far the judges agree"),
+    key("A", "open('audit')", "Audit a random sample blind"),
+    key("dollar_sign", "open('spend')", "Show the spend"),
+    key("L", "open('jobs')", "List the jobs", "jobs"),
+    key("t", "theme", "Switch between the dark and the light theme"),
+    key("colon,ctrl+p", "palette", "Find any action by its name"),
+    key("escape", "back", "Back out of a dialog, a screen, a zoom or a filter", "back"),
+    key("q,ctrl+q", "app.quit", "Quit", "quit"),
+    key("question_mark", "help", "List the keys", "keys"),
+]
+
+LIST = [
+    key("enter", "choose", "Open the row, where it has a ›", "open"),
+    key("j,down", "step(1)", "Next row"),
+    key("k,up", "step(-1)", "Previous row"),
+    key("pagedown", "page(1)", "A page down"),
+    key("pageup", "page(-1)", "A page up"),
+    key("home", "page(-1000000)", "First row"),
+    key("end", "page(1000000)", "Last row"),
+]
+
+TEXT = [
+    key("J", "scroll_text(3)", "Scroll the text down", "scroll"),
+    key("K", "scroll_text(-3)", "Scroll the text up"),
+]
+
+ROUNDS = [
+    key("left_square_bracket", "rounds(-1, 0)", "Compare from an earlier round", "from"),
+    key("right_square_bracket", "rounds(1, 0)", "Compare from a later round"),
+    key("left_curly_bracket", "rounds(0, -1)", "Compare to an earlier round", "to"),
+    key("right_curly_bracket", "rounds(0, 1)", "Compare to a later round"),
+]
+
+COMPARE = [
+    key("enter", "choose", "Review this candidate's items", "review"),
+    key("l,right", "step(1)", "Next candidate", "next"),
+    key("h,left", "step(-1)", "Previous candidate", "previous"),
+    key("j,down,J", "scroll_text(3)", "Scroll all down", "scroll"),
+    key("k,up,K", "scroll_text(-3)", "Scroll all up"),
+]
+
+REJUDGE = [
+    key("enter", "start", "Start the full re-judge", "start"),
+    key("T", "trial", "Try the harness on the items that have rulings", "trial"),
+    key("x", "cancel", "Cancel the work under way", "cancel"),
+]
+
+BY_SCREEN = {
+    "Reviewing": REVIEW,
+    "Everywhere": EVERYWHERE,
+    "Lists": LIST,
+    "A whole answer, and what changed": TEXT,
+    "What changed": ROUNDS,
+    "Comparing candidates": COMPARE,
+    "Re-judging": REJUDGE,
+}
+
+
+def as_markdown() -> str:
+    """The manual's table."""
+    rows = []
+    for screen, bindings in BY_SCREEN.items():
+        for position, binding in enumerate(bindings):
+            names = " ".join(f"`{name}`" for name in shown(binding.key).split())
+            rows.append(f"| {'' if position else screen} | {names} | {binding.tooltip} |")
+    return "\n".join(["| Where | Key | Does |", "|---|---|---|", *rows])
+
+
+if __name__ == "__main__":
+    print(as_markdown())

@@ -1,0 +1,98 @@
+"""What changed between two rounds, with the old and the new reasoning of each flipped label."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from textual.containers import Horizontal
+from textual.widget import Widget
+
+from engine.review.diff import diff
+from engine.review.queue import Filter
+from reviewer import keys
+from reviewer.documents.document import Document
+from reviewer.documents.labels import vote_text
+from reviewer.screens.listing import Listed, ListScreen, block_entries, heading, paragraph
+from reviewer.widgets.ink import fitted, signed, spoken
+from reviewer.widgets.text_pane import TextPane
+from reviewer.wording.changes import diff_blocks
+
+_EFFECTS = {"meets": ("meets the ruling", "good"), "contradicts": ("contradicts the ruling", "bad")}
+
+
+class ChangesScreen(ListScreen):
+    KEYS = [*keys.LIST, *keys.TEXT, *keys.ROUNDS]  # noqa: RUF012
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._panes = TextPane(), TextPane()
+        self._numbers: tuple[int, int] | None = None
+        self._flip_at: dict[int, str] = {}
+
+    def body(self) -> Iterable[Widget]:
+        self.rows.id = "flips"
+        return self.rows, Horizontal(*self._panes, id="texts")
+
+    def place(self) -> str:
+        return "changes" + (" from round {} to {}".format(*self._numbers) if self._numbers else "")
+
+    def load(self) -> None:
+        board = self.board
+        self._rounds = board.store.rounds.all(board.job.name)
+        if self._numbers is None and (before := board.store.rounds.before(board.round)):
+            self._numbers = before.number, board.round.number
+        pair = [self._rounds[number - 1] for number in self._numbers or ()]
+        self._diff = diff(board.store, board.job, *pair) if pair else None
+
+    def first_row(self) -> int:
+        return 0
+
+    def entries(self, width: int) -> Iterator[Listed]:
+        self._flip_at = {}
+        if self._diff is None:
+            yield from heading("There is only one round so far", first=True)
+            yield from paragraph("Log a correction with c, then re-judge with R.", width)
+            return
+        listed = list(block_entries(diff_blocks(self._diff), width))
+        listed += heading("Flipped labels" if self._diff.flips else "No label flipped")
+        for flip in self._diff.flips:
+            effect, role = _EFFECTS.get(flip.ruling_effect, ("", ""))
+            change = f"{spoken(flip.before)} → {spoken(flip.after)}  "
+            text = fitted(f"{flip.candidate}: {flip.text}", width - len(change) - len(effect) - 1)
+            self._flip_at[len(listed)] = flip.item_id
+            line = [(change, "bold"), (text + " ", ""), (effect, role)]
+            listed.append(Listed(line, partial(self._review_item, flip.item_id)))
+        yield from listed
+
+    def moved(self) -> None:
+        store = self.board.store
+        # Above the flips, the first one is shown, so that the panes are never idle.
+        item_id = self._flip_at.get(self.rows.cursor) or next(iter(self._flip_at.values()), "")
+        item = store.items.get(item_id)
+        for pane, number in zip(self._panes, self._numbers or (), strict=False):
+            document, round_id = Document(), self._rounds[number - 1].id
+            if item and (standing := store.labels.get(round_id, item.id)):
+                rubric = self.board.job.kind.rubrics[item.kind]
+                document.line(
+                    signed(standing.group.panel_label, rubric), (f"  {item.text}", "bold")
+                )
+                for vote in store.labels.votes(round_id, item.id):
+                    document.line(*vote_text(vote, rubric, named=True))
+            pane.show(document, f"Round {number}", keep_place=True)
+
+    def action_scroll_text(self, rows: int) -> None:
+        for pane in self._panes:
+            pane.move(rows)
+
+    def action_rounds(self, older_by: int, newer_by: int) -> None:
+        if self._numbers:
+            old, new = self._numbers[0] + older_by, self._numbers[1] + newer_by
+            if 1 <= old < new <= len(self._rounds):
+                self._numbers = old, new
+                self.reload()
+                self.show_bars()
+
+    def _review_item(self, item_id: str) -> None:
+        if self.board.store.labels.get(self.board.round.id, item_id):
+            self.review(Filter(), item_id)
+        else:
+            self.reviewer.tell("The current round does not have this item.", warning=True)

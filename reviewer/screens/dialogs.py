@@ -1,0 +1,162 @@
+"""Asking for a line of text, offering a choice, and reporting a problem."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Input, Static
+
+from engine.errors import TiebreakError
+from engine.text.plain import one_line, printable
+from reviewer.widgets.ink import Line, fitted, width_of
+from reviewer.widgets.rows import Rows
+
+
+async def _finished(result: object) -> None:
+    if inspect.isawaitable(result):
+        await result
+
+
+class Dialog(ModalScreen[None], inherit_bindings=False):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "app.pop_screen", priority=True),
+        Binding("ctrl+q", "app.quit"),
+    ]
+
+    def frame(self, title: str, keys: str) -> Vertical:
+        frame = Vertical(classes="dialog")
+        frame.border_title, frame.border_subtitle = Content(one_line(title, 70)), Content(keys)
+        return frame
+
+
+class Prompt(Dialog):
+    """Stays open, with what was typed, if `then` raises.
+
+    `then` may return a dialog to show next, or a function to call once this one has closed.
+    """
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", priority=True)]
+
+    def __init__(
+        self, title: str, then: Callable[[str], object], *, hint: str = "", text: str = ""
+    ) -> None:
+        super().__init__()
+        self._title = title
+        self._then = then
+        self._hint = Static(Content(printable(hint)))
+        self._hint.display = bool(hint)
+        self._input = Input(one_line(text, 20_000))
+
+    def compose(self) -> ComposeResult:
+        with self.frame(self._title, "⏎ done  esc cancel"):
+            yield self._hint
+            yield self._input
+
+    def on_mount(self) -> None:
+        self.set_focus(self._input)
+
+    async def action_submit(self) -> None:
+        try:
+            next_step = self._then(self._input.value.strip())
+        except (TiebreakError, OSError) as error:
+            self._hint.update(Content(printable(str(error))))
+            self._hint.add_class("-error").display = True
+            return
+        self.app.pop_screen()
+        if isinstance(next_step, Dialog):
+            await self.app.push_screen(next_step)
+        elif callable(next_step):
+            next_step()
+
+
+@dataclass(frozen=True)
+class Choice:
+    text: str
+    then: Callable[[], object]
+    """May return a dialog to show next, or something to await."""
+    aside: str = ""
+
+
+class Picker(Dialog):
+    """Typing narrows the choices to those that hold every word."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "choose", priority=True),
+        Binding("down,tab", "step(1)", priority=True),
+        Binding("up,shift+tab", "step(-1)", priority=True),
+        Binding("pagedown", "step(12)", priority=True),
+        Binding("pageup", "step(-12)", priority=True),
+    ]
+
+    def __init__(self, title: str, choices: Sequence[Choice]) -> None:
+        super().__init__()
+        self._title = title
+        self._choices = choices
+        self._shown = list(choices)
+        self._typed = ""
+        self._input = Input(placeholder="Type to narrow the list")
+        self._rows = Rows(self._row)
+
+    def compose(self) -> ComposeResult:
+        with self.frame(self._title, "↑↓ move  ⏎ choose  esc cancel"):
+            yield self._input
+            yield self._rows
+
+    def on_mount(self) -> None:
+        self.set_focus(self._input)
+        self._rows.styles.height = max(1, min(16, len(self._choices)))
+        self._rows.show(len(self._shown), 0)
+
+    def on_input_changed(self) -> None:
+        self._narrow()
+
+    async def on_rows_clicked(self, message: Rows.Clicked) -> None:
+        self._rows.show(len(self._shown), message.index)
+        self.app.simulate_key("enter")
+
+    def action_step(self, rows: int) -> None:
+        self._narrow()
+        self._rows.step(rows)
+
+    async def action_choose(self) -> None:
+        self._narrow()
+        if self._shown:
+            self.app.pop_screen()
+            next_step = self._shown[self._rows.cursor].then()
+            await _finished(
+                self.app.push_screen(next_step) if isinstance(next_step, Dialog) else next_step
+            )
+
+    def _narrow(self) -> None:
+        if self._input.value != self._typed:
+            self._typed = self._input.value
+            words = self._typed.casefold().split()
+            self._shown = [c for c in self._choices if all(w in c.text.casefold() for w in words)]
+            self._shown.sort(key=lambda c: self._typed.casefold() not in c.text.casefold())
+            self._rows.show(len(self._shown), 0)
+
+    def _row(self, index: int, width: int) -> Line:
+        choice = self._shown[index]
+        return [
+            (fitted(choice.text, width - width_of(choice.aside) - 1), ""),
+            (choice.aside, "key"),
+        ]
+
+
+class Problem(Dialog):
+    def __init__(self, message: str) -> None:
+        super().__init__()
+        self.message = printable(message[-1500:])
+
+    def compose(self) -> ComposeResult:
+        with self.frame("Not done", "esc close"):
+            yield Static(Content(self.message))
+
+    def on_click(self) -> None:
+        self.app.simulate_key("escape")

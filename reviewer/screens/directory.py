@@ -1,0 +1,20 @@
+"""The screens that a key opens from anywhere. They load on first use, to keep the start quick."""
+
+from collections.abc import Callable
+
+from reviewer.screens import overviews
+from reviewer.screens.base import Page
+from reviewer.screens.changes import ChangesScreen
+from reviewer.screens.rejudge import RejudgeScreen
+from reviewer.screens.scorecard import ScorecardScreen
+
+SCREENS: dict[str, Callable[[], Page]] = {
+    "scorecard": ScorecardScreen,
+    "rejudge": RejudgeScreen,
+    "corrections": overviews.CorrectionsScreen,
+    "changes": ChangesScreen,
+    "agreement": overviews.AgreementScreen,
+    "audit": overviews.AuditScreen,
+    "spend": overviews.SpendScreen,
+    "jobs": overviews.JobsScreen,
+}

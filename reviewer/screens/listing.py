@@ -1,0 +1,150 @@
+"""The base of screens that are a list of lines, some of which lead somewhere."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from textual.widget import Widget
+
+from engine.review.queue import Filter
+from reviewer import keys
+from reviewer.documents.document import wrapped
+from reviewer.screens.base import Page
+from reviewer.screens.dialogs import Dialog
+from reviewer.widgets.ink import Line, fitted, width_of
+from reviewer.widgets.rows import Rows
+from reviewer.wording import Block
+
+# While another process writes, a screen that is slow to load waits this many times as long.
+REST_BETWEEN_LOADS = 10
+
+
+@dataclass(frozen=True)
+class Listed:
+    line: Line
+    leads_to: Callable[[], object] | None = None
+    """May return a dialog to show."""
+
+
+class ListScreen(Page):
+    KEYS = keys.LIST
+    NAME = ""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows = Rows(self._row)
+        self.listed: list[Listed] = []
+        self._is_stale = False
+        self._rest_until = 0.0
+
+    def load(self) -> None:
+        """Reads what the screen shows from the store."""
+
+    def entries(self, width: int) -> Iterable[Listed]:
+        raise NotImplementedError
+
+    def first_row(self) -> int:
+        return next((n for n, row in enumerate(self.listed) if row.leads_to), 0)
+
+    def moved(self) -> None:
+        """The cursor is on another row."""
+
+    def body(self) -> Iterable[Widget]:
+        yield self.rows
+
+    def place(self) -> str:
+        return self.NAME
+
+    def on_mount(self) -> None:
+        self.reload()
+        self.action_step(self.first_row())
+
+    def on_resize(self) -> None:
+        self.lay_out()
+
+    def follow(self, store_changed: bool) -> None:
+        self._is_stale |= store_changed
+        if self._is_stale and time.monotonic() > self._rest_until:
+            self.reload()
+        self.show_bars()
+
+    def reload(self) -> None:
+        started = time.monotonic()
+        self.load()
+        self.lay_out()
+        self._is_stale = False
+        self._rest_until = started + REST_BETWEEN_LOADS * (time.monotonic() - started)
+
+    def lay_out(self) -> None:
+        self.listed = list(self.entries(max(20, self.app.size.width - 6)))
+        self.rows.show(len(self.listed), min(self.rows.cursor, max(0, len(self.listed) - 1)))
+        self.moved()
+
+    def review(self, wanted: Filter, first: str | None = None) -> None:
+        self.reviewer.review.show(wanted, first)
+        self.reviewer.show_review()
+
+    def obstacle(self, action: str) -> str:
+        if action == "choose" and not (self.listed and self.listed[self.rows.cursor].leads_to):
+            return "This row leads nowhere. Those with a › do."
+        return super().obstacle(action)
+
+    def action_step(self, rows: int) -> None:
+        self.rows.step(rows)
+        self.moved()
+        self.show_bars()
+
+    def action_page(self, pages: int) -> None:
+        self.action_step(pages * max(1, self.rows.size.height - 1))
+
+    async def action_choose(self) -> None:
+        leads_to = self.listed[self.rows.cursor].leads_to
+        if leads_to and isinstance(dialog := leads_to(), Dialog):
+            await self.app.push_screen(dialog)
+
+    def on_rows_clicked(self, message: Rows.Clicked) -> None:
+        if message.index == self.rows.cursor:
+            self.app.simulate_key("enter")
+        self.action_step(message.index - self.rows.cursor)
+
+    def _row(self, index: int, width: int) -> Line:
+        row = self.listed[index]
+        return [("› " if row.leads_to else "  ", "key"), *row.line]
+
+
+def heading(text: str, *, first: bool = False) -> Iterator[Listed]:
+    if not first:
+        yield Listed([])
+    yield Listed([(text, "title")])
+
+
+def paragraph(text: str, width: int, role: str = "", indent: int = 0) -> Iterator[Listed]:
+    return (Listed([(" " * indent + line, role)]) for line in wrapped(text, width - indent))
+
+
+def table_lines(header: Sequence[str], rows: Sequence[Sequence[str]], width: int) -> list[str]:
+    """The header and each row as a line. Where they don't fit, the widest column gives way."""
+    table = [header, *rows] if header else list(rows)
+    widths = [min(width, max(map(width_of, column))) for column in zip(*table, strict=True)]
+    while sum(widths) + 2 * (len(widths) - 1) > width and max(widths) > 4:
+        widths[widths.index(max(widths))] -= 1
+    return ["  ".join(map(fitted, row, widths)).rstrip() for row in table]
+
+
+def block_entries(
+    blocks: Iterable[Block],
+    width: int,
+    leads_to: Callable[[int], Callable[[], object] | None] = lambda n: None,
+) -> Iterator[Listed]:
+    """`leads_to` gives the way from a block's title, by its position."""
+    for position, block in enumerate(blocks):
+        if position:
+            yield Listed([])
+        for row, line in enumerate(wrapped(block.title, width)):
+            yield Listed([(line, "title")], None if row else leads_to(position))
+        for row, line in enumerate(
+            table_lines(block.header, block.rows, width) if block.rows else ()
+        ):
+            yield Listed([(line, "muted" if block.header and not row else "")])
+        for note in block.notes:
+            yield from paragraph(note, width, "muted" if block.rows else "")

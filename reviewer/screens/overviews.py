@@ -1,0 +1,204 @@
+"""The simpler lists: jobs, keys, corrections, spend, agreement and the audit."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from textual.binding import Binding
+
+from engine.errors import InputError
+from engine.review.flags import WORDING
+from engine.review.queue import Filter
+from reviewer import keys
+from reviewer.screens.dialogs import Choice, Picker, Prompt
+from reviewer.screens.listing import (
+    Listed,
+    ListScreen,
+    block_entries,
+    heading,
+    paragraph,
+    table_lines,
+)
+
+_WAYS_TO_BEGIN = {
+    "See a real run's results, with nothing to download": "tiebreak demo --recorded",
+    "Run two small jobs on local models": "tiebreak demo",
+    "Review what you judged elsewhere": "tiebreak import FILE --job my-job",
+    "Start your own job": "tiebreak new my-job --from support-chats\ntiebreak run my-job",
+}
+
+
+class JobsScreen(ListScreen):
+    NAME = "jobs"
+
+    def load(self) -> None:
+        store, self._jobs = self.reviewer.store, []
+        for name in store.jobs.names():
+            job, current = store.jobs.get(name), store.rounds.current(name)
+            groups = store.labels.groups(current.id).values() if current else ()
+            counts = (
+                sum(size for _, size in groups),
+                sum(size for group, size in groups if group.flags and not group.reviewed),
+                sum(size for group, size in groups if group.reviewed),
+            )
+            at_work = store.work.progress(name)
+            self._jobs.append(
+                [
+                    *(name, job.kind if job else "", str(current.number) if current else "–"),
+                    *(f"{count:,}" for count in counts),
+                    f"${store.calls.spent_usd(name):.2f}",
+                    at_work.stage if at_work else "",
+                ]
+            )
+
+    def entries(self, width: int) -> Iterator[Listed]:
+        if not self._jobs:
+            yield from heading("There is no job here yet", first=True)
+            yield from paragraph(
+                f"The store is {self.reviewer.store.path}. To begin, quit with q and:",
+                width,
+                "muted",
+            )
+            for way, commands in _WAYS_TO_BEGIN.items():
+                yield Listed([])
+                yield Listed([(way, "")])
+                yield from paragraph(commands, width, "key", indent=2)
+            return
+        header = ["Job", "Kind", "Round", "Items", "Flagged", "Reviewed", "Spent", ""]
+        titles, *lines = table_lines(header, self._jobs, width)
+        yield Listed([(titles, "muted")])
+        for job, line in zip(self._jobs, lines, strict=True):
+            has_items = job[2] != "–"
+            yield Listed(
+                [(line, "")], partial(self.reviewer.open_job, job[0]) if has_items else None
+            )
+
+    def first_row(self) -> int:
+        board, names = self.reviewer.board, [job[0] for job in self._jobs]
+        return 1 + names.index(board.job.name) if board else super().first_row()
+
+    def obstacle(self, action: str) -> str:
+        if action == "back" and self.reviewer.board is None:
+            return "No job is open. q quits."
+        return "These are the jobs." if action == "open('jobs')" else super().obstacle(action)
+
+
+class HelpScreen(ListScreen):
+    NAME = "keys"
+
+    def __init__(self, own_keys: Sequence[Binding]) -> None:
+        super().__init__()
+        self._sections = {"On this screen": own_keys, "Everywhere": keys.EVERYWHERE}
+
+    def entries(self, width: int) -> Iterator[Listed]:
+        for position, (title, bindings) in enumerate(self._sections.items()):
+            yield from heading(title, first=not position)
+            for binding in bindings:
+                yield Listed([(f"{keys.shown(binding.key):<11}", "key"), (binding.tooltip, "")])
+        yield from heading("Symbols")
+        symbols = "✓ best label   ~ in between   ✗ worst label   ○ not scored   ? unresolved"
+        yield from paragraph(
+            f"{symbols}\n● has a ruling   ! decides a verdict   ★ bookmarked", width
+        )
+        yield from heading("Flags")
+        for name, meaning in WORDING.values():
+            yield Listed([(f"⚑ {name}", "middle")])
+            yield from paragraph(meaning, width, indent=2)
+
+
+class CorrectionsScreen(ListScreen):
+    NAME = "corrections"
+
+    def load(self) -> None:
+        from reviewer.wording.changes import correction_log
+
+        self._log = self.board.store.corrections.all(self.board.job.name)
+        self._blocks = correction_log(self.board.store, self.board.job) if self._log else []
+
+    def entries(self, width: int) -> Iterator[Listed]:
+        if not self._log:
+            yield from heading("No correction yet", first=True)
+            yield from paragraph(
+                "Where an item shows a fault of the harness, press c on it.", width
+            )
+        yield from block_entries(self._blocks, width, self._to_items)
+
+    def _to_items(self, position: int) -> Callable[[], object] | None:
+        if position >= len(self._log) or not (ids := self._log[position].item_ids):
+            return None
+        marks = [m for i in ids if (m := self.board.store.labels.mark(self.board.round.id, i))]
+        choices = [Choice(m.text, partial(self.review, Filter(), m.item_id)) for m in marks]
+        if len(choices) > 1:
+            return lambda: Picker("Which item?", choices)
+        return choices[0].then if choices else None
+
+
+class SpendScreen(ListScreen):
+    NAME = "spend"
+
+    def load(self) -> None:
+        from reviewer.wording.spend import spend_blocks
+
+        self._blocks = spend_blocks(self.board.store, self.board.job)
+        self._judges = self.board.store.search.judges(self.board.round.id)
+
+    def entries(self, width: int) -> Iterator[Listed]:
+        yield from block_entries(self._blocks, width)
+        yield from heading("Items")
+        for name in self.board.tallies:
+            yield Listed(
+                [(f"of the candidate {name}", "")], partial(self.review, Filter("all", name))
+            )
+        for name in self._judges:
+            yield Listed(
+                [(f"seen by the judge {name}", "")], partial(self.review, Filter("all", judge=name))
+            )
+
+
+class AgreementScreen(ListScreen):
+    NAME = "agreement"
+
+    def load(self) -> None:
+        from reviewer.wording.trust import agreement_blocks
+
+        self._blocks = agreement_blocks(self.board)
+
+    def entries(self, width: int) -> Iterator[Listed]:
+        splits = partial(self.review, Filter("all", flag="split"))
+        yield Listed([("Review the items on which the judges differ", "")], splits)
+        yield Listed([])
+        yield from block_entries(self._blocks, width)
+
+
+class AuditScreen(ListScreen):
+    NAME = "audit"
+
+    def load(self) -> None:
+        from engine.review.audit import pending
+        from reviewer.wording.trust import audit_blocks
+
+        self._pending = pending(self.board)
+        self._blocks = audit_blocks(self.board)
+
+    def entries(self, width: int) -> Iterator[Listed]:
+        if self._pending:
+            yield Listed(
+                [(f"Answer the {len(self._pending):,} that are left, blind", "bold")], self._answer
+            )
+        size = partial(Prompt, "How many items?", self._draw, text="30")
+        yield Listed([("Draw a random sample, and answer it blind", "bold")], size)
+        yield Listed([])
+        yield from block_entries(self._blocks, width)
+
+    def _draw(self, size: str) -> Callable[[], None]:
+        from engine.review.audit import draw
+
+        if not size.isdecimal() or not int(size[:9]):
+            raise InputError("Give a whole number, such as 30.")
+        draw(self.board, int(size[:9]))
+        return self._answer
+
+    def _answer(self) -> None:
+        from engine.review.audit import pending
+
+        self.reviewer.review.audit(pending(self.board))
+        self.reviewer.show_review()

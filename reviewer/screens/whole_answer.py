@@ -1,0 +1,124 @@
+"""A whole report or chat, with each sentence marked by its label."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from textual.widget import Widget
+
+from engine.records import Answer, Item
+from engine.review.board import Board
+from engine.review.details import Detail, exhibit_of
+from engine.review.queue import Filter
+from engine.store.labels import Standing
+from reviewer import keys
+from reviewer.documents.document import Document
+from reviewer.documents.exhibits import add_sections, quiet_markdown, quote_spans
+from reviewer.screens.listing import Listed, ListScreen
+from reviewer.widgets.ink import Piece, fitted, sign, signed, spoken
+from reviewer.widgets.text_pane import TextPane
+
+Places = dict[str, tuple[int, int]]
+
+
+def labelled_answer(
+    board: Board, answer: Answer, items: list[tuple[Item, Standing]]
+) -> tuple[Document, Places]:
+    """The answer with a symbol and colour on each labelled passage, and each item's place."""
+    plain, rubrics = Document(), board.job.kind.rubrics
+    if not items:
+        return plain, {}
+    exhibit = exhibit_of(board, items[0][0], answer)
+    starts = add_sections(plain, exhibit.answer, exhibit.answer_title)
+    places: Places = {}
+    signs: dict[tuple[int, int], list[Piece]] = defaultdict(list)
+    for item, standing in items:
+        rubric, spans = rubrics[item.kind], [item.span] if item.span else []
+        if not spans and (found := plain.text.find(item.text)) >= 0:
+            spans = [(found, found + len(item.text))]
+        votes = (
+            board.store.labels.votes(board.round.id, item.id) if not spans and not item.urls else []
+        )
+        for vote in sorted(votes, key=lambda vote: vote.label != standing.group.label):
+            spans = spans or (quote_spans(vote.quote, exhibit.answer, starts) if vote.quote else [])
+        if spans:
+            places[item.id] = spans[0]
+            if rubric.instructions and (item.span or not answer.text):
+                signs[spans[0]].append(sign(standing.group.label, rubric))
+    return _with_signs(plain, signs, places)
+
+
+def _with_signs(
+    plain: Document, signs: dict[tuple[int, int], list[Piece]], places: Places
+) -> tuple[Document, Places]:
+    inserts = sorted((start, pieces) for (start, _), pieces in signs.items())
+
+    def shifted(start: int, end: int) -> tuple[int, int]:
+        return (
+            start + sum(len(pieces) + 1 for place, pieces in inserts if place < start),
+            end + sum(len(pieces) + 1 for place, pieces in inserts if place < end),
+        )
+
+    document, done = Document(marker=quiet_markdown), 0
+    document.spans += [(*shifted(start, end), roles) for start, end, roles in plain.spans]
+    for span, pieces in signs.items():
+        worst = max((role for _, role in pieces), key=["muted", "good", "middle", "bad"].index)
+        document.spans.append((*shifted(*span), worst))
+    for place, pieces in inserts:
+        document.add(
+            (plain.text[done:place], ""), *((s, f"{r} bold") for s, r in pieces), (" ", "")
+        )
+        done = place
+    document.add((plain.text[done:], ""))
+    return document, {item_id: shifted(*span) for item_id, span in places.items()}
+
+
+class WholeAnswerScreen(ListScreen):
+    KEYS = [*keys.LIST, *keys.TEXT]  # noqa: RUF012
+
+    def __init__(self, detail: Detail) -> None:
+        super().__init__()
+        self._detail = detail
+        self._text = TextPane()
+        self.rows.set_title("Its items")
+
+    def body(self) -> Iterable[Widget]:
+        self.rows.id = "marks"
+        return self._text, self.rows
+
+    def place(self) -> str:
+        answer = self._detail.answer
+        return " · ".join(filter(None, [answer.candidate, answer.case, f"run {answer.run}"]))
+
+    def load(self) -> None:
+        board, answer = self.board, self._detail.answer
+        self._items = board.store.labels.of_answer(board.round.id, answer.id)
+        self._document, self._places = labelled_answer(board, answer, self._items)
+
+    def first_row(self) -> int:
+        return next((n for n, (i, _) in enumerate(self._items) if i.id == self._detail.item.id), 0)
+
+    def entries(self, width: int) -> Iterator[Listed]:
+        answer, rubrics = self._detail.answer, self.board.job.kind.rubrics
+        wanted = Filter("all", answer.candidate, answer.case)
+        for item, standing in self._items:
+            label, role = signed(standing.group.label, rubrics[item.kind])
+            line = [
+                ("●" if standing.group.reviewed else " ", "muted"),
+                (f"{label:<14}", role),
+                (f"{spoken(item.kind):<10}", "muted"),
+                (fitted(item.text, width - 25), ""),
+            ]
+            yield Listed(line, partial(self.review, wanted, item.id))
+
+    def moved(self) -> None:
+        shown = Document(marker=self._document.marker)
+        shown.text, shown.spans = self._document.text, list(self._document.spans)
+        if self._items and (place := self._places.get(self._items[self.rows.cursor][0].id)):
+            shown.point_at(*place, "sentence")
+        self._text.show(
+            shown, self.board.job.kind.answer_noun.capitalize(), keep_place=not shown.stops
+        )
+
+    def action_scroll_text(self, rows: int) -> None:
+        self._text.move(rows)

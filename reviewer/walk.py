@@ -1,0 +1,103 @@
+"""A person's way through the queue: what they have passed stays put, the rest is ranked anew."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+from engine.review.board import Board
+from engine.review.queue import Filter, Queue
+
+LONGEST_TRAIL = 500
+
+
+class Walk:
+    def __init__(
+        self,
+        board: Board,
+        wanted: Filter,
+        *,
+        first: str | None = None,
+        fixed: Sequence[str] | None = None,
+    ) -> None:
+        """With `fixed`, as in an audit, it goes through just those items, in their order."""
+        self.board = board
+        self.wanted = wanted
+        self.index = 0
+        self.total = 0
+        self.spot_checks: set[str] = set()
+        self.queue: Queue | None = None
+        self.is_audit = fixed is not None
+        self._ids = list(fixed) if fixed is not None else [first] if first else []
+        self._ruled: set[str] = set()
+        self._skipped: list[str] = []
+        self._rest: Iterator[str] = iter(())
+        self.rank(search_again=True)
+
+    @property
+    def current(self) -> str | None:
+        """None past the last item."""
+        return self.at(self.index)
+
+    def at(self, index: int) -> str | None:
+        if index >= len(self._ids):
+            self._ids += islice(self._rest, index + 1 - len(self._ids))
+            if index >= len(self._ids):
+                self.total = len(self._ids)
+                return None
+        return self._ids[index]
+
+    def go(self, index: int) -> None:
+        self.at(max(0, index))
+        self.index = max(0, min(index, self.total - 1))
+
+    def go_to(self, item_id: str) -> None:
+        if item_id not in self._ids:
+            self._ids.insert(self.index, item_id)
+        self.index = self._ids.index(item_id)
+        self.rank()
+
+    def passed(self, item_id: str) -> None:
+        """Moves on from an item that has just got a ruling."""
+        self._ruled.add(item_id)
+        self._skipped = [other for other in self._skipped if other != item_id]
+        self.rank()
+        self.index += 1
+
+    def reopened(self, item_id: str) -> None:
+        self._ruled.discard(item_id)
+        self.go_to(item_id)
+
+    def skip(self) -> None:
+        item_id = self._ids.pop(self.index)
+        self._skipped = [*(other for other in self._skipped if other != item_id), item_id]
+        if self.is_audit:
+            self._ids.append(item_id)
+        else:
+            self._rank_after(self.index)
+
+    def rank(self, *, search_again: bool = False) -> None:
+        if self.is_audit:
+            self.total = len(self._ids)
+        else:
+            self._rank_after(self.index + 1, search_again=search_again)
+
+    def _rank_after(self, count: int, *, search_again: bool = False) -> None:
+        ruled_further_on = [item_id for item_id in self._ids[count:] if item_id in self._ruled]
+        dropped = max(0, self.index - LONGEST_TRAIL)
+        self._ids = self._ids[dropped:count] + ruled_further_on
+        self.index -= dropped
+        matches = None if search_again or self.queue is None else self.queue.matches
+        self.queue = queue = Queue(self.board, self.wanted, matches)
+        last = [item_id for item_id in self._skipped if item_id not in self._ids]
+        placed = {*self._ids, *last}
+        known = placed if queue.matches is None else placed & queue.matches
+        groups = Counter(self.board.store.search.groups_of(self.board.round.id, known).values())
+        self.total = len(placed) + sum(max(0, e.size - groups[e.group_id]) for e in queue.entries)
+        self._rest = chain(self._unplaced(queue, placed), last)
+
+    def _unplaced(self, queue: Queue, placed: set[str]) -> Iterator[str]:
+        for item_id, entry in queue:
+            if not entry.group.flags and self.wanted.show == "queue":
+                self.spot_checks.add(item_id)
+            if item_id not in placed:
+                yield item_id

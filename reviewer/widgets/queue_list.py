@@ -1,0 +1,64 @@
+"""The queue as a list: each item's label, and whether it has a ruling or decides a verdict."""
+
+from itertools import takewhile
+
+from engine.records import Flag
+from engine.store.labels import Mark
+from reviewer.walk import Walk
+from reviewer.widgets.ink import Line, fitted, sign
+from reviewer.widgets.rows import Rows
+
+ROWS_COMPARED = 12
+
+
+class QueueList(Rows):
+    def __init__(self) -> None:
+        super().__init__(self._line, "queue", "Queue")
+        self._walk: Walk | None = None
+        self._marks: dict[str, Mark | None] = {}
+        self._shared_opening = ""
+
+    def show_walk(self, walk: Walk, *, labels_changed: bool) -> None:
+        if labels_changed:
+            self._marks.clear()
+        if walk is not self._walk:
+            marks = (self._mark(walk, index) for index in range(ROWS_COMPARED))
+            self._shared_opening = _shared_opening({mark.text for mark in marks if mark})
+        self._walk = walk
+        self.show(walk.total, walk.index)
+
+    def _mark(self, walk: Walk, index: int) -> Mark | None:
+        if (item_id := walk.at(index)) is None:
+            return None
+        if item_id not in self._marks:
+            self._marks[item_id] = walk.board.store.labels.mark(walk.board.round.id, item_id)
+        return self._marks[item_id]
+
+    def _telling_part(self, text: str, width: int) -> str:
+        """Texts made from one template would all look alike in a narrow list."""
+        opening = self._shared_opening
+        if len(opening) > width // 2 and text.startswith(opening):
+            text = f"…{text.removeprefix(opening)}"
+        return fitted(text, width)
+
+    def _line(self, index: int, width: int) -> Line:
+        walk = self._walk
+        if walk is None or (item_id := walk.at(index)) is None:
+            return []
+        board, mark = walk.board, self._mark(walk, index)
+        text = self._telling_part(mark.text if mark else item_id, width - 4)
+        if mark is None or (walk.is_audit and not mark.group.reviewed):
+            return [("   ", ""), (text, "")]
+        group = mark.group
+        decides = Flag.DECIDES_VERDICT in board.flags(group)
+        state = ("●", "muted") if group.reviewed else ("!", "bad bold") if decides else (" ", "")
+        symbol = sign(group.label, board.job.kind.rubrics[group.kind])
+        return [state, symbol, (" ", ""), (text, "muted" if group.reviewed else "")]
+
+
+def _shared_opening(texts: set[str]) -> str:
+    """The whole words that different texts all begin with."""
+    if len(texts) < 2:
+        return ""
+    columns = zip(*(text.split(" ")[:-1] for text in texts), strict=False)
+    return "".join(f"{words[0]} " for words in takewhile(lambda w: len(set(w)) == 1, columns))

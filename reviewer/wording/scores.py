@@ -1,0 +1,56 @@
+"""Scores in words and columns."""
+
+import math
+
+from engine.kinds.base import Score
+from engine.review.scorecard import Row, Scorecard
+from engine.text.plain import one_decimal
+
+WIDTH = 80
+
+
+def points(score: Score) -> str:
+    return one_decimal(score.points)
+
+
+def outcome(score: Score) -> str:
+    return f"{points(score)} {score.verdict or ''}".strip()
+
+
+def interval(row: Row) -> str:
+    """In whole points, rounded outwards."""
+    if row.interval is None:
+        return ""
+    return f"{math.floor(row.interval.low)}–{math.ceil(row.interval.high)}"
+
+
+def scorecard_title(card: Scorecard) -> str:
+    return f"{card.job} · round {card.round} · ${card.spend_usd:.2f} spent"
+
+
+def scorecard_table(card: Scorecard) -> tuple[list[str], list[list[str]]]:
+    """Its header and rows, without the columns that would be empty."""
+    rows = [_cells(row) for row in card.rows]
+    header = [title for title in (rows[0] if rows else ()) if any(row[title] for row in rows)]
+    # Where room is short, columns go that say nothing, or only what the notes say too.
+    spare = [title for title in header if {row[title] for row in rows} == {"0"}] + ["Missing"]
+    spare += ["Status"] * (len({row["Status"] for row in rows}) == 1)
+    for title in spare:
+        widths = [max(len(name), *(len(row[name]) for row in rows)) + 2 for name in header]
+        if title in header and sum(widths) - 2 > WIDTH:
+            header.remove(title)
+    return header, [[row[title] for title in header] for row in rows]
+
+
+def _cells(row: Row) -> dict[str, str]:
+    status = "screening" if row.screening else "provisional" if row.provisional else ""
+    return {
+        "Candidate": row.name,
+        "Score": points(row.score),
+        "95% CI": interval(row),
+        "Verdict": row.score.verdict or "",
+        **row.figures.columns,
+        "Missing": str(len(row.missing) or ""),
+        "Panel alone": outcome(row.panel_score) if row.panel_score != row.score else "",
+        "Status": status,
+    }
