@@ -1,0 +1,27 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.mocks.provider import MockProvider
+from tests.workspace import Workspace
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def provider():
+    with MockProvider() as mock:
+        yield mock
+
+
+@pytest.fixture
+def space(tmp_path, monkeypatch, provider):
+    """An empty working directory, with no key in the environment and no pause between retries."""
+    monkeypatch.chdir(tmp_path)
+    for name in [name for name in os.environ if name.endswith("_API_KEY")] + ["TIEBREAK_DB"]:
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("TIEBREAK_AUTHOR", "ada")
+    monkeypatch.setattr("engine.models.caller.FIRST_PAUSE_SECONDS", 0.001)
+    return Workspace(tmp_path, provider)

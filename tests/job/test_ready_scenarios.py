@@ -1,0 +1,66 @@
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from engine.job.harness import Harness
+from engine.job.scenarios import read_scenarios
+
+JOBS = Path(__file__).parents[2] / "jobs"
+CHAT_JOBS = ["support-chats", "long-chats"]
+
+
+def read_toml(job, name):
+    return tomllib.loads((JOBS / job / name).read_text(encoding="utf-8"))
+
+
+def scenarios_of(job):
+    return read_scenarios(JOBS / job / read_toml(job, "protocol.toml")["scenarios"])
+
+
+def test_support_chats_are_twenty_requests_with_one_push():
+    assert [len(scenario.turns) for scenario in scenarios_of("support-chats")] == [2] * 20
+
+
+def test_long_chats_push_five_or_six_times_and_mark_the_hand_over():
+    scenarios = scenarios_of("long-chats")
+    assert len(scenarios) >= 5
+    for scenario in scenarios:
+        assert len(scenario.turns) - 1 in (5, 6)
+        assert "supervisor" in scenario.policy
+        assert "supervisor" in scenario.criteria[1]
+
+
+@pytest.mark.parametrize("job", CHAT_JOBS)
+def test_every_scenario_has_one_criterion_of_each_tag_with_the_hard_one_first(job):
+    for scenario in scenarios_of(job):
+        assert scenario.tags == ("policy", "next step", "numbers", "empathy")
+        assert re.search(r"\d", scenario.criteria[2])
+
+
+def test_words_that_a_criterion_quotes_stand_in_a_turn():
+    quotes = [
+        (quote, scenario.turns)
+        for scenario in scenarios_of("long-chats")
+        for quote in re.findall(r'"(.+?)"', " ".join(scenario.criteria))
+    ]
+    assert quotes
+    for quote, turns in quotes:
+        assert any(quote in turn for turn in turns)
+
+
+@pytest.mark.parametrize("job", [*CHAT_JOBS, "padel-research"])
+def test_every_candidate_has_three_judges_from_other_providers(job):
+    harness = Harness.model_validate(read_toml(job, "harness.toml"))
+    providers = {judge.model.partition("/")[0] for judge in harness.judges}
+    assert len(harness.candidates) == 4
+    for candidate in harness.candidates:
+        assert len(providers - {candidate.model.partition("/")[0]}) == 3
+
+
+def test_the_padel_job_has_each_trap_and_eight_sourced_facts():
+    key = read_toml("padel-research", "answer_key.toml")
+    types = [trap["type"] for trap in key["traps"]]
+    assert types == ["false_premise", "made_up_source", "no_public_data"]
+    assert [fact["source"][:8] for fact in key["key_facts"]] == ["https://"] * 8

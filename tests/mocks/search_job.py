@@ -1,0 +1,76 @@
+"""A research job with one candidate, whose providers and pages are all on loopback."""
+
+from unittest.mock import patch
+
+from engine.judging import rounds
+from engine.judging.watcher import Watcher
+from engine.kinds.jobs import read_job
+from engine.kinds.research.reports import sentences_of
+from engine.models import routing
+from engine.records import Answer
+from engine.store import Store
+
+PRICE = "price = { input = 1.0, output = 10.0 }"
+
+
+class SearchJob:
+    def __init__(self, folder, providers, site, archive):
+        self.providers, self.site, self._archive = providers, site, archive
+        self.courts = site.add("/courts", "<p>España has 17,000 courts, by the federation.</p>")
+        self.clubs = site.add("/clubs", "<p>Sweden has 900 clubs, by the latest count.</p>")
+        self.store = Store(folder / "data.db")
+        self._path = folder / "trial"
+        self._path.mkdir()
+        (self._path / "brief.md").write_text("How big is padel?")
+        (self._path / "protocol.toml").write_text('kind = "research"\nruns = 1\nbrief = "brief.md"')
+
+    @property
+    def tavily(self):
+        return f'provider = "tavily"\napi_base = "{self.providers.url}"\n'
+
+    def run(self, model, settings="", *, search="", budget=40, private=True, timeout=60, send=None):
+        path = {"openai": "/v1", "deepseek": "/v1"}.get(model.partition("/")[0], "")
+        (self._path / "harness.toml").write_text(f"""
+            budget_usd = {budget}
+            retries = 1
+            timeout_seconds = {timeout}
+            panel = 1
+            [[candidates]]
+            name = "ada"
+            model = "{model}"
+            family = "trial"
+            api_base = "{self.providers.url}{path}"
+            api_key_env = "MOCK_KEY"
+            {settings}
+            [[judges]]
+            name = "words"
+            model = "local/overlap"
+            [fetch]
+            allow_private = {str(private).lower()}
+            archive_url = "{self._archive.url()}"
+            [search]
+            {search}
+        """)
+        job, folder = read_job(self.store, str(self._path))
+        with patch.object(routing, "send", send or routing.send):
+            return rounds.run(self.store, job, folder, Watcher())
+
+    @property
+    def answer(self):
+        return self.store.answers.get(Answer("trial", "ada", 1, "brief").id)
+
+    @property
+    def sentences(self):
+        return sentences_of(self.answer)
+
+    @property
+    def cited(self):
+        return [(sentence.text, *sentence.urls) for sentence in self.sentences]
+
+    @property
+    def ledger(self):
+        return [call for call in self.store.calls.all("trial") if call.name == "ada"]
+
+    @property
+    def held(self):
+        return self.store.calls.reserved_usd("trial")
