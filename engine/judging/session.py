@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from engine.errors import TiebreakError
 from engine.job.folder import JobFolder
+from engine.job.harness import Harness
 from engine.judging.versions import Version
 from engine.judging.watcher import Watcher
 from engine.kinds.base import Tools
@@ -32,6 +33,8 @@ class Cancelled(TiebreakError):
 class Session:
     tools: Tools
     watcher: Watcher
+    at_once: int
+    """How many answers to work on at a time."""
     progress: Progress = field(default_factory=lambda: Progress("Starting", 0, 0))
 
     def begin(self, stage: str, total: int) -> None:
@@ -62,7 +65,9 @@ async def open_session(
             store, folder.name, folder.harness, round_number, reuse_from, send, watcher.warn
         )
         library = Library(store, folder.name, version, fetcher)
-        session = Session(Tools(caller, library, version), watcher)
+        session = Session(
+            Tools(caller, library, version), watcher, _at_once(folder.harness, cluster)
+        )
         store.work.report(folder.name, session.progress)
         reporting = asyncio.create_task(_report(store, folder.name, session))
         try:
@@ -71,6 +76,12 @@ async def open_session(
         finally:
             reporting.cancel()
             await asyncio.gather(reporting, return_exceptions=True)
+
+
+def _at_once(harness: Harness, cluster: str | None) -> int:
+    # More than the calls allowed, so that those waiting out a pause leave no slot idle.
+    hosted = any(m.model and not m.is_local for m in (*harness.judges, *harness.candidates))
+    return 2 * harness.concurrency if hosted or cluster else 2
 
 
 async def _report(store: Store, job: str, session: Session) -> None:

@@ -88,12 +88,12 @@ class RoundWork:
             session.advance()
 
         session.begin(f"Getting {self._job.kind.answer_noun}s", len(wanted))
-        await for_each(wanted, get, self._at_once)
+        await for_each(wanted, get, session.at_once)
 
     async def _judge_answers(self, session: Session, this_round: Round) -> None:
         store, name = self._store, self._job.name
         judging = AnswerJudge(
-            store, self._job, self.worker, session.tools, this_round, self._at_once
+            store, self._job, self.worker, session.tools, this_round, session.at_once
         )
         panels = judges_by_candidate(self.folder.harness, self.families)
 
@@ -107,19 +107,12 @@ class RoundWork:
 
         total = store.answers.count_to_judge(name, this_round.id, retries=True)
         session.begin(f"Judging round {this_round.number}", total)
-        await for_each(store.answers.to_judge(name, this_round.id), judge, self._at_once)
+        await for_each(store.answers.to_judge(name, this_round.id), judge, session.at_once)
         if judging.carried:
             self.watcher.warn(
                 f"The imported votes stand for {counted(judging.carried, 'item')}, for want of a "
                 "chat, report or page to judge by."
             )
-
-    @property
-    def _at_once(self) -> int:
-        # More than the calls allowed, so that those waiting out a pause leave no slot idle.
-        harness = self.folder.harness
-        hosted = any(m.model and not m.is_local for m in (*harness.judges, *harness.candidates))
-        return 2 * harness.concurrency if hosted or self.cluster else 2
 
     def _undone(
         self, this_round: Round, wanted: Wanted, unjudged: int, told: Collection[str]

@@ -115,7 +115,7 @@ class _Work:
 
             session.begin("Trying the harness", len(self._ruled))
             try:
-                await for_each(self._ruled, try_answer, self._at_once)
+                await for_each(self._ruled, try_answer, session.at_once)
             except (BudgetReached, Cancelled) as stop:
                 result.undone.append(str(stop))
         caller = session.tools.caller
@@ -124,10 +124,6 @@ class _Work:
         result.cost_usd = store.calls.spent_usd(self._job.name) - spent_before
         self._sort_out()
         return result
-
-    @property
-    def _at_once(self) -> int:
-        return 2 * self._folder.harness.concurrency
 
     def _ruled_items(self) -> dict[str, list[_Ruled]]:
         """By the id of their answer."""
