@@ -14,7 +14,7 @@ from engine.review.board import Board
 from engine.review.intervals import Interval, Spread, spread_of, too_close_to_call
 from engine.store.answers import MissingAnswer
 from engine.store.labels import Mark
-from engine.text.plain import counted
+from engine.text.plain import counted, one_decimal
 
 SCREENING = (
     "Screening only, and so provisional: small local models gave these labels. When they reject "
@@ -166,7 +166,7 @@ def _row(
         verdicts = f", and the verdict {worst.verdict} to {best.verdict}"
         notes.append(
             f"{counted(labels[UNRESOLVED], 'unresolved item')} left out: the score could be "
-            f"{worst.points or 0:.1f} to {best.points or 0:.1f}"
+            f"{one_decimal(worst.points or 0)} to {one_decimal(best.points or 0)}"
             f"{verdicts if worst.verdict != best.verdict else ''}."
         )
     if labels[UNJUDGED]:

@@ -52,7 +52,7 @@ def test_each_part_has_its_weight():
     run = claims(supported=6, partial=2, unsupported=2) + labels("key_fact", covered=6, missing=2)
     run += labels(NO_DATA, partial=1) + labels(MADE_UP, **{"pass": 2})
     assert score(run, cost=2, seconds=1050).points == approx(28 + 25 + 15 + 3.75 + 2.5)
-    assert [part.text for part in figures(run, cost=2, seconds=1050).parts["Run 1: 74.2"]] == [
+    assert [part.text for part in figures(run, cost=2, seconds=1050).parts["Run 1: 74.3"]] == [
         "28.0/40 (6 supported, 2 partial, 2 unsupported)",
         "25.0/30 (2 pass, 1 partial)",
         "15.0/20 (6 covered, 2 missing)",

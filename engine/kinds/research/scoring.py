@@ -18,7 +18,7 @@ from engine.kinds.research.settings import (
 )
 from engine.records import UNJUDGED
 from engine.store.answers import RunTotals
-from engine.text.plain import counted
+from engine.text.plain import counted, one_decimal
 
 _TITLES = {
     "citations": "Citation accuracy",
@@ -175,7 +175,7 @@ def figures(protocol: ResearchProtocol, tally: Tally) -> Figures:
 
 
 def _run_title(run: RunScore) -> str:
-    return f"Run {run.totals.run}" + ("" if run.points is None else f": {run.points:.1f}")
+    return f"Run {run.totals.run}" + ("" if run.points is None else f": {one_decimal(run.points)}")
 
 
 def _parts(protocol: ResearchProtocol, run: RunScore) -> list[Part]:
@@ -192,6 +192,10 @@ def _parts(protocol: ResearchProtocol, run: RunScore) -> list[Part]:
     parts = []
     for part, weight in weights(protocol).items():
         share = run.shares.get(part)
-        text = "no data" if share is None else f"{share * weight:.1f}/{weight:g} ({details[part]})"
+        text = (
+            "no data"
+            if share is None
+            else f"{one_decimal(share * weight)}/{weight:g} ({details[part]})"
+        )
         parts.append(Part(_TITLES[part], share, text, kind=_ITEM_KINDS.get(part, "")))
     return parts
