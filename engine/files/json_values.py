@@ -1,7 +1,8 @@
 """JSON objects from a file: one a line, pretty-printed one after another, or in an array.
 
-Comments and code fences between the objects are skipped. One huge object is read by its outline
-and its long lists. That is not left to ijson, which refuses the NaN in Inspect's logs.
+Comments and code fences between the objects are skipped, and so are trailing commas. One huge
+object is read by its outline and its long lists. That is not left to ijson, which refuses the NaN
+in Inspect's logs.
 
 What comes out can always be stored and written as JSON again: NaN and Infinity become null,
 an integer past 64 bits becomes its digits as text, and a lone surrogate becomes U+FFFD.
@@ -28,6 +29,8 @@ _CONTENT = re.compile(r"[^\s,\ufeff\x1a]")
 _REMARKS = ("//", "#", "```")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# A string may be cut off by the window's end, and a stray quote in a comment ends with its line.
+_STRING_OR_TRAILING_COMMA = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?)|,(?=\s*+[}\]])')
 _LONGEST_TOKEN = len(r"\ud83d\ude00")
 
 
@@ -231,12 +234,18 @@ class _Cursor:
                 ) from None
             except json.JSONDecodeError as error:
                 at_end = error.pos >= len(self.window) - _LONGEST_TOKEN
-                if not (at_end or error.msg.startswith("Unterminated")):
-                    raise self._invalid(error) from None
-                if len(self.window) - self.position > MAX_OBJECT_CHARACTERS:
+                may_go_on = at_end or error.msg.startswith("Unterminated")
+                if may_go_on and len(self.window) - self.position > MAX_OBJECT_CHARACTERS:
                     raise self._too_large() from None
-                if not self._read_more():
+                if not ((may_go_on and self._read_more()) or self._blank_trailing_commas()):
                     raise self._invalid(error) from None
+
+    def _blank_trailing_commas(self) -> bool:
+        """All that are in the window at once, since a file that has one often has many."""
+        rest = self.window[self.position :]
+        mended = _STRING_OR_TRAILING_COMMA.sub(lambda found: found[1] or " ", rest)
+        self.window = self.window[: self.position] + mended
+        return mended != rest
 
     def _move_to(self, position: int) -> None:
         self.line += self.window.count("\n", self.position, position)

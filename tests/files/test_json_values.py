@@ -29,6 +29,7 @@ def read(tmp_path):
         (f"[\n{ONE},\n{TWO},\n]\n", [2, 3]),
         (json.dumps(FIRST, indent=2) + "\n" + json.dumps(SECOND, indent=2), [1, 10]),
         (f"\ufeff{ONE}\n\ufeff{TWO}\n\x1a", [1, 2]),
+        (ONE[:-2] + ', ],}\n// 5" tall\n' + TWO[:-2] + ",\n},}", [1, 3]),
         (f"```jsonl\n// exported\n{ONE}\n# more\n{TWO}\n```", [3, 5]),
     ],
 )
@@ -36,6 +37,13 @@ def test_layouts_wherever_the_chunks_end(read, monkeypatch, text, lines):
     for size in (*range(1, 80), 1000):
         monkeypatch.setattr(json_values, "_CHUNK_CHARACTERS", size)
         assert read(text) == list(zip(lines, [FIRST, SECOND], strict=True))
+
+
+def test_a_comma_in_a_string_is_never_taken_for_a_trailing_one(read, monkeypatch):
+    text = '{"a": 1,}\n# 5" tall\n{"b": "\\", ] and ,}",}\n' * 2
+    for size in range(1, len(text)):
+        monkeypatch.setattr(json_values, "_CHUNK_CHARACTERS", size)
+        assert [value for _, value in read(text)] == [{"a": 1}, {"b": '", ] and ,}'}] * 2
 
 
 def test_utf16(read):
