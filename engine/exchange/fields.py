@@ -1,23 +1,24 @@
 """JSON fields and chat messages, as people and other programs write them."""
 
 import re
-import unicodedata
 from functools import cache, lru_cache
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    model_validator,
+)
 
 from engine.exchange.roles import message_role
 from engine.records import Message
+from engine.text.spelling import as_word
 
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])")
-
-
-def as_word(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    plain = unicodedata.normalize("NFKC", value).lower()
-    return "_".join(plain.replace("-", " ").split()).strip(".")
 
 
 def _joined_parts(content: Any) -> Any:
@@ -28,7 +29,7 @@ def _joined_parts(content: Any) -> Any:
     return "" if content is None else content
 
 
-Word = Annotated[str, BeforeValidator(as_word)]
+Word = Annotated[str, AfterValidator(as_word)]
 Name = Annotated[str, BeforeValidator(lambda v: v.strip() if isinstance(v, str) else v)]
 Content = Annotated[str, BeforeValidator(_joined_parts)]
 
@@ -42,7 +43,7 @@ def _names(model: type[BaseModel]) -> frozenset[str]:
 
 @lru_cache(maxsize=1024)
 def _spelt(name: str) -> str:
-    return str(as_word(_WORD_BREAK.sub(" ", name)))
+    return as_word(_WORD_BREAK.sub(" ", name))
 
 
 class Fields(BaseModel):

@@ -24,6 +24,7 @@ from engine.job.folder import JobFolder
 from engine.kinds.research import Research
 from engine.records import Answer
 from engine.store import Store
+from engine.text.spelling import Spellings
 
 REPORT = "report"
 REPORT_SUFFIXES = (".md", ".markdown", ".txt")
@@ -48,11 +49,12 @@ class Formats:
     """The readers of one import."""
 
     def __init__(self, store: Store, job: str, folder: JobFolder | None, options: Options) -> None:
-        self._store = store
         self._job = job
         self._folder = folder
         self._options = options
-        self._marked = MarkedChats(store, job, options)
+        in_harness = [candidate.name for candidate in folder.harness.candidates] if folder else []
+        self._candidates = Spellings([*store.answers.families(job), *in_harness])
+        self._marked = MarkedChats(store, job, options, self._candidates)
         self._reports: Counter[str] = Counter()
 
     def recognise(self, path: Path) -> Recognised:
@@ -114,7 +116,9 @@ class Formats:
             if not names & {"kind", "text", "votes"}:
                 raise _unknown_json(path, outline)
         return Recognised(
-            path, "record file", lambda: read_records(path, stream_objects(path), job, options)
+            path,
+            "record file",
+            lambda: read_records(path, stream_objects(path), job, options, self._candidates),
         )
 
     def _from_peer(self, path: Path, name: str, read: Callable[..., Any]) -> Recognised:
@@ -138,15 +142,14 @@ class Formats:
         )
 
     def _chats(self, path: Path) -> Chats:
-        agents = self._store.answers.families(self._job)
-        return Chats(self._job, self._folder, self._options, agents, path)
+        return Chats(self._job, self._folder, self._options, self._candidates, path)
 
     def _report(self, path: Path) -> Iterator[Read]:
         from engine.kinds.research.reports import read_report
         from engine.kinds.research.worker import CASE
 
         options = self._options
-        candidate = options.candidate or path.stem
+        candidate = self._candidates.of(options.candidate or path.stem)
         answer = Answer(
             *(self._job, candidate, options.run + self._reports[candidate], CASE),
             text=read_report(path),

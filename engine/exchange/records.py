@@ -16,6 +16,7 @@ from engine.kinds.base import Rubric
 from engine.models.families import canonical_family
 from engine.records import UNRESOLVED, Answer, Item, Vote, digest
 from engine.sources.urls import page_url
+from engine.text.spelling import Spellings, folded
 
 
 class RecordVote(Fields):
@@ -53,13 +54,21 @@ class Record(Fields):
 
 
 def read_records(
-    path: Path, objects: Iterable[tuple[int, Mapping[str, Any]]], job: str, options: Options
+    path: Path,
+    objects: Iterable[tuple[int, Mapping[str, Any]]],
+    job: str,
+    options: Options,
+    candidates: Spellings,
 ) -> Iterator[Entry]:
     """`objects` are the file's, each with its line number."""
     seen: Counter[str] = Counter()
+    judges = Spellings()
     for line, values in objects:
         place = f"{path}, line {line}"
         record = check_settings(Record, values, place, as_json=True)
+        record.candidate = candidates.of(record.candidate or options.candidate or DEFAULT_CANDIDATE)
+        for vote in record.votes:
+            vote.judge = judges.of(vote.judge)
         yield _entry(record, place, job, options, seen)
 
 
@@ -70,14 +79,13 @@ def _entry(record: Record, place: str, job: str, options: Options, seen: Counter
     rubric = job_kind.rubrics[record.kind]
     messages = tuple(message.message() for message in record.messages)
     spoken = [(message.role, message.content) for message in messages]
-    candidate = record.candidate or options.candidate or DEFAULT_CANDIDATE
     answer = Answer(
-        *(job, candidate, options.run if record.run is None else record.run),
+        *(job, record.candidate, options.run if record.run is None else record.run),
         case=record.case or (f"chat-{digest(spoken)[:8]}" if messages else ""),
         text=record.report,
         messages=messages,
         policy=record.policy,
-        family=canonical_family(record.family) or options.family_of(candidate),
+        family=canonical_family(record.family) or options.family_of(record.candidate),
         cost_usd=record.cost_usd,
         seconds=record.seconds,
         itemised=True,
@@ -105,7 +113,7 @@ def _entry(record: Record, place: str, job: str, options: Options, seen: Counter
         *(answer.item_id(record.kind, identity), answer.id, record.kind, record.text, record.key),
         urls=tuple(dict.fromkeys(page_url(url) for url in (record.url, *record.urls) if url)),
         hard=record.hard,
-        tag=record.trap_type or record.tag.lower(),
+        tag=record.trap_type or folded(record.tag),
         context=record.context,
         source_text=record.source_text,
         given_label=label,

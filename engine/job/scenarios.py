@@ -1,13 +1,13 @@
 """A chat job's scenarios, read from a sheet with one row for each."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
 from engine.errors import InputError
 from engine.files.tables import Row, stream_rows
 from engine.records import Scenario
+from engine.text.spelling import folded
 
 _EXPECTED = "the columns id, policy, turn1, turn2, ..., criterion1, criterion2, ..."
 
@@ -165,10 +165,5 @@ def _read_scenario(place: str, row: Row, columns: dict[Column, str]) -> Scenario
         policy=filled[_POLICY],
         turns=tuple(text for (kind, _), text in filled.items() if kind == "turn"),
         criteria=tuple(filled["criterion", number] for number in numbers),
-        tags=tuple(_as_tag(filled.get(("tag", number), "")) for number in numbers),
+        tags=tuple(folded(filled.get(("tag", number), "")) for number in numbers),
     )
-
-
-def _as_tag(text: str) -> str:
-    """One spelling for each tag, or the scorecard would split its marks over several."""
-    return " ".join(unicodedata.normalize("NFKC", text).lower().split()).rstrip(".")

@@ -2,7 +2,6 @@
 
 import getpass
 import os
-import unicodedata
 from pathlib import Path
 
 from engine.errors import InputError
@@ -11,6 +10,7 @@ from engine.judging.standings import restate
 from engine.kinds.jobs import find_round, job_of_item
 from engine.records import Item, Ruling, now
 from engine.store import Store
+from engine.text.spelling import as_word
 
 MAX_NOTE_CHARACTERS = 20_000
 
@@ -39,7 +39,7 @@ def rule(
     """On disk when it returns."""
     job = job_of_item(store, item.id)
     labels = job.kind.rubrics[item.kind].labels
-    spelt = _spelt(label)
+    spelt = as_word(label)
     if spelt not in labels:
         raise InputError(
             f'"{label}" is no label for a {item.kind.replace("_", " ")}. '
@@ -91,7 +91,7 @@ def rule_from_file(store: Store, path: Path, author: str) -> tuple[int, int]:
                 ]
                 if not label and note:
                     raise InputError("It has a note but no label. Fill in the label.")
-                if not label or deciding == [(author, _spelt(label), note)]:
+                if not label or deciding == [(author, as_word(label), note)]:
                     unchanged += 1
                     continue
                 rule(store, item, label, note, author)
@@ -99,10 +99,6 @@ def rule_from_file(store: Store, path: Path, author: str) -> tuple[int, int]:
                 raise InputError(f"{path}, {row.place}: {error} No ruling was stored.") from None
             added += 1
     return added, unchanged
-
-
-def _spelt(label: str) -> str:
-    return "_".join(unicodedata.normalize("NFKC", label).lower().split()).rstrip(".")
 
 
 def _after_all(store: Store, item_id: str) -> str:

@@ -126,7 +126,7 @@ def test_a_span_is_redacted_from_a_workbook_and_its_comments(space):
 
 
 def test_names_stay_distinct_and_inside_the_bundle(space):
-    names = ["../../up", "a/b", "a-b", "A-B", "con", "日本", "x" * 300, "Alice", "Bobby"]
+    names = ["../../up", "a/b", "a-b", "A B", "con", "日本", "x" * 300, "Alice", "Bobby"]
     space.imported([criterion(candidate=name, case=name) for name in names])
     space.command("publish", "out", "--redact", "Alice", "--redact", "Bobby")
     answers = [name.lower() for name in contents(space.path / "out") if name.endswith(".md")]

@@ -46,6 +46,21 @@ def test_records_of_one_candidate_run_and_case_are_one_answer(space):
     assert space.provider.calls == []
 
 
+@pytest.mark.parametrize("other", ["CAFÉ BOT", "Cafe\u0301\u00a0bot.", "\uff23afé  bot"])
+def test_a_name_keeps_the_spelling_that_came_first(space, other):
+    def marked(key, name):
+        vote = {"judge": name, "label": "pass"}
+        return criterion(key=key, candidate=name, tag=name, votes=[vote])
+
+    space.imported([marked("a", "Café bot"), marked("b", other)])
+    space.imported([criterion(key="c", candidate=other, votes=votes("fail"))])
+    assert {name: row["total"] for name, row in space.scores().items()} == {"Café bot": 3}
+    assert (space.item("b")["votes"][0]["judge"], space.item("b")["tag"]) == (
+        "Café bot",
+        "café bot",
+    )
+
+
 def test_a_repeated_import_adds_nothing_and_twins_stay_two(space):
     path = space.records([criterion(votes=votes("pass"))] * 2 + [criterion(key="k")])
     assert space.json("import", path, "--job", "j")["items"] == 3

@@ -34,6 +34,8 @@ def stored(space, job="desk"):
         "ID;Ticket ID;Author type;Author name;Body\n1;7;End-user;Bo;Refund £90.\n2;7;Admin;Ann;No.",
         "Export\n\nChat ID\tDirection\tAssignee\tMessage\n"
         "7.0\tinbound\tAnn\tRefund £90.\n\toutbound\t\tNo.\n\t\t\t",
+        "id,role,agent,text\n7,user,,Refund £90.\n\uff17,agent,Ann,No.",
+        "id,role,agent,text\n7,user,,Refund £90.\n7.00E+00,agent,Ann,No.",
         "id,role,author,text,public\n7,user,Bo,Refund £90.,TRUE\n7,agent,Cy,Psst,FALSE\n"
         "7,agent,Ann,No.,TRUE",
         "id,author_type,part_type,name,body\n7,user,comment,Bo,Refund £90.\n7,admin,note,Cy,Psst\n"
@@ -48,6 +50,13 @@ def test_help_desk_exports_read_the_same(desk, text):
     desk.command(*sheet(desk, text))
     assert stored(desk) == {("Ann", "7"): [ASKED, REFUSED]}
     assert desk.json(*sheet(desk, text))["known"] == 1
+
+
+@pytest.mark.parametrize("names", [("bot-1.10", "bot-11.0"), ("राम", "रमा")])
+def test_agents_with_the_same_letters_stay_two(desk, names):
+    rows = [f"{n},user,,Hi\n{n},agent,{name},No." for n, name in enumerate(names)]
+    desk.command(*sheet(desk, "\n".join(["id,role,agent,text", *rows])))
+    assert {agent for agent, _ in stored(desk)} == set(names)
 
 
 def test_a_workbook_is_scored_per_agent(desk):

@@ -11,6 +11,7 @@ from engine.records import Answer, Item, Message, Vote, digest
 from engine.store import Store
 from engine.store.answers import MissingAnswer
 from engine.text.plain import one_line
+from engine.text.spelling import Spellings
 
 UNMAPPED = "a score that is neither pass nor fail, and so counts as no vote"
 UNMARKED = "a chat that has no marks"
@@ -60,10 +61,11 @@ def add_vote(criteria: list[Criterion], text: str, cast: Vote) -> None:
 class MarkedChats:
     """Reads the chats of one import. Each entry must be stored before the next is asked for."""
 
-    def __init__(self, store: Store, job: str, options: Options) -> None:
+    def __init__(self, store: Store, job: str, options: Options, candidates: Spellings) -> None:
         self._store = store
         self._job = job
         self._options = options
+        self._candidates = candidates
         self._runs: dict[tuple[str, str], int] = {}
         self._next_free: dict[str, int] = {}
 
@@ -72,7 +74,9 @@ class MarkedChats:
             if isinstance(chat, Skipped):
                 yield chat
                 continue
-            name = self._options.candidate or chat.name or chat.model or DEFAULT_CANDIDATE
+            name = self._candidates.of(
+                self._options.candidate or chat.name or chat.model or DEFAULT_CANDIDATE
+            )
             blank = Answer(self._job, name, chat.run + self._options.run - 1, chat.case)
             if chat.failure:
                 yield MissingAnswer(name, blank.run, chat.case, one_line(chat.failure))

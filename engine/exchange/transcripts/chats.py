@@ -1,6 +1,6 @@
 """Turns a conversation into the answer of the agent who held it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ from engine.kinds.chat import Chat
 from engine.kinds.chat.settings import ChatProtocol
 from engine.kinds.chat.worker import ChatWorker
 from engine.records import Answer, Message
+from engine.text.spelling import Spellings
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,10 +35,9 @@ class Chats:
         job: str,
         folder: JobFolder | None,
         options: Options,
-        agents: Iterable[str],
+        agents: Spellings,
         place: object,
     ) -> None:
-        """`agents` are those that the job has already."""
         if folder is None or not isinstance(folder.protocol, ChatProtocol):
             name = f"{job}-chats" if folder else job
             raise InputError(
@@ -48,7 +48,7 @@ class Chats:
         self._job = job
         self._worker = ChatWorker(folder, folder.protocol)
         self._roles = {normalise_header(word): role for word, role in options.roles.items()}
-        self._spellings = {normalise_header(name) or name: name for name in agents}
+        self._agents = agents
         self.options = options
 
     def is_mapped(self, word: str) -> bool:
@@ -89,8 +89,8 @@ class Chats:
         if not replies:
             yield Skipped(place, "a chat in which no agent replied")
             return
-        names = {self._spelt(reply.agent) for reply in replies} - {""}
-        name = " + ".join(sorted(names)) or self._spelt(agent) or self.options.candidate
+        names = {self._agents.of(reply.agent) for reply in replies} - {""}
+        name = " + ".join(sorted(names)) or self._agents.of(agent or self.options.candidate)
         answer = Answer(
             *(self._job, name or DEFAULT_CANDIDATE, self.options.run if run is None else run, case),
             messages=tuple(_message(message, marked) for message in kept),
@@ -103,11 +103,6 @@ class Chats:
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
         yield Entry(place, Chat.name, answer)
-
-    def _spelt(self, name: str) -> str:
-        """One spelling for each agent, or the scorecard would give them several rows."""
-        name = " ".join(name.split())
-        return self._spellings.setdefault(normalise_header(name) or name, name)
 
 
 def _message(said: Said, marked: str) -> Message:

@@ -1,6 +1,7 @@
 """Transcripts with one row for each message."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ Rows = Callable[[], Iterable[tuple[str, str, Mapping[str, str]]]]
 
 # pandas writes 12 as 12.0 in a column that has an empty cell.
 _WHOLE_NUMBER = re.compile(r"^(\d+)\.0$")
-_ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
+_SCIENTIFIC = re.compile(r"(\d)(?:[.,](\d+))?E\+(\d{1,3})", re.IGNORECASE)
 _MAY_BE_NUMBERS = ("conversation", "agent", "order", "public", "private")
 _YES = ("true", "yes", "y", "1", "x", "waar", "wahr", "vrai")
 _NO = ("false", "no", "n", "0", "onwaar", "falsch", "faux")
@@ -71,13 +72,8 @@ def _messages(path: Path, rows: Rows, chats: Chats) -> Iterator[_Row | Skipped]:
         if not cell["text"]:
             yield Skipped(place, "a message without text")
         # An id is often written only in a conversation's first row, or in a merged cell.
-        if _ROUNDED_NUMBER.fullmatch(cell["conversation"]):
-            raise InputError(
-                f"{place}: a spreadsheet has rounded the id to {cell['conversation']}, so "
-                "conversations may have run together. Import the help desk's own export."
-            )
         if cell["conversation"]:
-            conversation = sheet, cell["conversation"]
+            conversation = sheet, _conversation_id(cell["conversation"], place)
         elif conversation[0] != sheet or not conversation[1]:
             raise InputError(f"{place}: the conversation is empty. Fill in its id.")
         if cell["text"]:
@@ -88,6 +84,20 @@ def _messages(path: Path, rows: Rows, chats: Chats) -> Iterator[_Row | Skipped]:
                 assignee="" if columns.get("agent") in ABOUT_THE_AUTHOR else cell["agent"],
                 scenario=cell["scenario"],
             )
+
+
+def _conversation_id(cell: str, place: str) -> str:
+    # Letter case is kept: some help desks have ids that differ in nothing else.
+    written = unicodedata.normalize("NFKC", cell)
+    if not (number := _SCIENTIFIC.fullmatch(written)):
+        return written
+    digits, length = number[1] + (number[2] or ""), int(number[3]) + 1
+    if len(digits) < length or digits[length:].strip("0"):
+        raise InputError(
+            f"{place}: a spreadsheet has rounded the id to {cell}, so conversations may have run "
+            "together. Import the help desk's own export."
+        )
+    return digits[:length]
 
 
 def _is_internal(cell: Mapping[str, str]) -> bool:

@@ -15,6 +15,7 @@ from engine.kinds.chat.settings import CRITERION, ChatProtocol
 from engine.kinds.chat.transcript import chat_evidence
 from engine.models.messages import Request, whole_reply
 from engine.records import UNJUDGED, Answer, Item, Message, Scenario, Section
+from engine.text.spelling import folded
 
 REPLY_TOKENS = 2048
 CUT_OFF = "A reply was cut off at max_tokens."
@@ -36,7 +37,7 @@ class ChatWorker(Worker):
         self._for_any_chat = listed[0] if len(listed) == 1 else None
         if protocol.criteria:
             policy = read_text(folder.path / protocol.policy).strip() if protocol.policy else ""
-            tags = tuple(tag.lower() for tag in protocol.tags) or ("",) * len(protocol.criteria)
+            tags = tuple(map(folded, protocol.tags)) or ("",) * len(protocol.criteria)
             self._for_any_chat = Scenario("", policy, (), protocol.criteria, tags)
 
     def cases(self) -> list[str]:

@@ -1,6 +1,5 @@
 """The protocol and answer key of a research job, and how its items are labelled."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 
@@ -9,6 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from engine.job.harness import Amount, Settings
 from engine.job.protocol import Protocol
 from engine.kinds.base import Rubric
+from engine.text.spelling import as_word
 
 PROMPTS = Path(__file__).parent / "prompts"
 
@@ -84,7 +84,7 @@ class ResearchProtocol(Protocol):
 
 
 def _as_one_word(value: object) -> object:
-    return re.sub(r"[\s-]+", "_", value.strip().lower()) if isinstance(value, str) else value
+    return as_word(value) if isinstance(value, str) else value
 
 
 class Trap(Settings):
