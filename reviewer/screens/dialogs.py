@@ -102,10 +102,13 @@ class Picker(Dialog):
         self._typed = ""
         self._input = Input(placeholder="Type to narrow the list")
         self._rows = Rows(self._row)
+        self._no_match = Static("No choice holds those words. ctrl+u clears them.")
+        self._no_match.display = False
 
     def compose(self) -> ComposeResult:
         with self.frame(self._title, "↑↓ move  ⏎ choose  esc cancel"):
             yield self._input
+            yield self._no_match
             yield self._rows
 
     def on_mount(self) -> None:
@@ -140,6 +143,7 @@ class Picker(Dialog):
             self._shown = [c for c in self._choices if all(w in c.text.casefold() for w in words)]
             self._shown.sort(key=lambda c: self._typed.casefold() not in c.text.casefold())
             self._rows.show(len(self._shown), 0)
+            self._no_match.display, self._rows.display = not self._shown, bool(self._shown)
 
     def _row(self, index: int, width: int) -> Line:
         choice = self._shown[index]

@@ -32,6 +32,15 @@ def research():
     ]
 
 
+async def test_a_list_of_choices_says_when_nothing_matches(space, reviewing):
+    space.imported(splits(1))
+    async with reviewing() as person:
+        await person.press("ctrl+p", ["zebra"], "enter")
+        assert "No choice holds those words" in person.screen
+        await person.press("ctrl+u")
+        assert "No choice" not in person.screen and "Confirm the label" in person.screen
+
+
 async def test_an_empty_store_shows_how_to_begin(reviewing):
     async with reviewing() as person:
         await person.press("s", "escape", "enter")
