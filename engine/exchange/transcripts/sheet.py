@@ -21,6 +21,8 @@ Rows = Callable[[], Iterable[tuple[str, str, Mapping[str, str]]]]
 # pandas writes 12 as 12.0 in a column that has an empty cell.
 _WHOLE_NUMBER = re.compile(r"^(\d+)\.0$")
 _SCIENTIFIC = re.compile(r"(\d)(?:[.,](\d+))?E\+(\d{1,3})", re.IGNORECASE)
+# What spreadsheets and databases write where they have no value.
+_NO_VALUE = re.compile(r"#?n/a|nan|null|none|#[a-z/0]+[!?]|#{2,}", re.IGNORECASE)
 _MAY_BE_NUMBERS = ("conversation", "agent", "order", "public", "private")
 _YES = ("true", "yes", "y", "1", "x", "waar", "wahr", "vrai")
 _NO = ("false", "no", "n", "0", "onwaar", "falsch", "faux")
@@ -89,6 +91,8 @@ def _messages(path: Path, rows: Rows, chats: Chats) -> Iterator[_Row | Skipped]:
 def _conversation_id(cell: str, place: str) -> str:
     # Letter case is kept: some help desks have ids that differ in nothing else.
     written = unicodedata.normalize("NFKC", cell)
+    if _NO_VALUE.fullmatch(written):
+        raise InputError(f'{place}: the conversation is "{cell}", which is no id. Fill in its id.')
     if not (number := _SCIENTIFIC.fullmatch(written)):
         return written
     digits, length = number[1] + (number[2] or ""), int(number[3]) + 1
