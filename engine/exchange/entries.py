@@ -42,6 +42,8 @@ class Entry:
     reference: str | None = None
     by_model: bool = False
     """Surely not a person's answer, so its family matters."""
+    former_candidates: tuple[str, ...] = ()
+    """Whose chat this was before others joined it."""
 
 
 @dataclass(frozen=True)
@@ -52,4 +54,11 @@ class Skipped:
     reason: str
 
 
-Read = Entry | MissingAnswer | Skipped
+@dataclass(frozen=True)
+class Remark:
+    """How a file was understood, where a person might have meant it otherwise."""
+
+    text: str
+
+
+Read = Entry | MissingAnswer | Skipped | Remark

@@ -21,7 +21,7 @@ from engine.text.spelling import as_word
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
-def _joined_parts(content: Any) -> Any:
+def joined_parts(content: Any) -> Any:
     """Chat APIs also write a message as a list of parts."""
     if isinstance(content, list):
         parts = (part.get("text") if isinstance(part, dict) else part for part in content)
@@ -31,7 +31,7 @@ def _joined_parts(content: Any) -> Any:
 
 Word = Annotated[str, AfterValidator(as_word)]
 Name = Annotated[str, BeforeValidator(lambda v: v.strip() if isinstance(v, str) else v)]
-Content = Annotated[str, BeforeValidator(_joined_parts)]
+Content = Annotated[str, BeforeValidator(joined_parts)]
 
 
 @cache

@@ -1,20 +1,21 @@
 """Tells a file's format by its content, and reads it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from engine.errors import InputError
-from engine.exchange.entries import Entry, Options, Read
+from engine.exchange.entries import Entry, Options, Read, Skipped
 from engine.exchange.peers import inspect_ai, kaggle, promptfoo
 from engine.exchange.peers.marked import MarkedChats
 from engine.exchange.records import read_records
-from engine.exchange.transcripts import columns
+from engine.exchange.transcripts import cells, columns
 from engine.exchange.transcripts.chats import Chats
 from engine.exchange.transcripts.lines import read_lines
-from engine.exchange.transcripts.sheet import Rows, read_sheet
+from engine.exchange.transcripts.sheet import Line, Lines, read_sheet
 from engine.files.archives import list_members
 from engine.files.json_values import read_outline, starts_as_json, stream_objects
 from engine.files.tables import NoHeaderError, normalise_header, stream_rows
@@ -31,6 +32,7 @@ REPORT_SUFFIXES = (".md", ".markdown", ".txt")
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _SHEET_SUFFIXES = (".csv", ".tsv")
+_NO_TRANSCRIPT = "a sheet without columns for conversation, role and text"
 _LONG_LISTS = (*kaggle.LONG_LISTS, *inspect_ai.LONG_LISTS, *promptfoo.LONG_LISTS)
 
 
@@ -51,6 +53,7 @@ class Formats:
     def __init__(self, store: Store, job: str, folder: JobFolder | None, options: Options) -> None:
         self._job = job
         self._folder = folder
+        self._frozen = bool(store.jobs.frozen_files(job))
         self._options = options
         in_harness = [candidate.name for candidate in folder.harness.candidates] if folder else []
         self._candidates = Spellings([*store.answers.families(job), *in_harness])
@@ -111,7 +114,7 @@ class Formats:
                     "transcript file",
                     lambda: read_lines(path, stream_objects(path), self._chats(path)),
                 )
-            if columns.is_header(names, options.columns):
+            if columns.is_header(cells.from_json(outline), options.columns):
                 return self._transcripts(path, lambda: _object_rows(path))
             if not names & {"kind", "text", "votes"}:
                 raise _unknown_json(path, outline)
@@ -128,21 +131,34 @@ class Formats:
         )
 
     def _in_sheet(self, path: Path) -> Recognised:
-        def rows() -> Iterator[tuple[str, str, Mapping[str, str]]]:
-            given = self._options.columns
-            for row in stream_rows(path, lambda n: columns.is_header(n, given), columns.EXPECTED):
-                yield f"{path}, {row.place}", row.sheet, row.cells
+        given = self._options.columns
+        unread: list[str] = []
 
-        next(rows(), None)
-        return self._transcripts(path, rows)
+        def lines() -> Iterator[Line]:
+            is_header = partial(columns.is_header, given=given)
+            for row in stream_rows(path, is_header, columns.EXPECTED, unread):
+                yield Line(f"{path}, {row.place}", row.sheet, row.cells, row.titles)
 
-    def _transcripts(self, path: Path, rows: Rows) -> Recognised:
-        return Recognised(
-            path, "transcript file", lambda: read_sheet(path, rows, self._chats(path))
-        )
+        try:
+            next(lines(), None)
+        except NoHeaderError as error:
+            raise _without_column(path, error, given) from None
+        return self._transcripts(path, lines, unread)
+
+    def _transcripts(self, path: Path, lines: Lines, unread: Sequence[str] = ()) -> Recognised:
+        """`unread` are sheets, which are known once the lines have been read."""
+
+        def read() -> Iterator[Read]:
+            yield from read_sheet(path, lines, self._chats(path))
+            for sheet in dict.fromkeys(unread):
+                yield Skipped(f'{path}, sheet "{sheet}"', _NO_TRANSCRIPT)
+
+        return Recognised(path, "transcript file", read)
 
     def _chats(self, path: Path) -> Chats:
-        return Chats(self._job, self._folder, self._options, self._candidates, path)
+        return Chats(
+            self._job, self._folder, self._options, self._candidates, path, frozen=self._frozen
+        )
 
     def _report(self, path: Path) -> Iterator[Read]:
         from engine.kinds.research.reports import read_report
@@ -161,12 +177,19 @@ class Formats:
         yield Entry(str(path), Research.name, answer, by_model=True)
 
 
-def _object_rows(path: Path) -> Iterator[tuple[str, str, Mapping[str, str]]]:
+def _object_rows(path: Path) -> Iterator[Line]:
     for line, values in stream_objects(path):
-        cells = {
-            normalise_header(n): "" if v is None else str(v).strip() for n, v in values.items()
-        }
-        yield f"{path}, line {line}", "", cells
+        yield Line(f"{path}, line {line}", "", cells.from_json(values), {})
+
+
+def _without_column(path: Path, error: NoHeaderError, given: Mapping[str, str]) -> NoHeaderError:
+    lacking = columns.lacking([normalise_header(title) for title in error.titles], given)
+    if len(lacking) != 1 or lacking[0] in given:
+        return error
+    return NoHeaderError(
+        f"{path} has no column that is known to hold the {lacking[0]} of a message. Name it with "
+        f"--column {lacking[0]}=TITLE. Its titles are {', '.join(error.titles[:30]):.600}."
+    )
 
 
 def _unknown_json(path: Path, outline: Mapping[str, Any]) -> UnknownFormatError:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
+from pydantic import AliasChoices, Field
 
 from engine.errors import InputError
 from engine.exchange.entries import DEFAULT_CANDIDATE, Entry, Options
@@ -18,11 +18,13 @@ from engine.records import UNRESOLVED, Answer, Item, Vote, digest
 from engine.sources.urls import page_url
 from engine.text.spelling import Spellings, folded
 
+_REASONS = ("reasoning", "reason", "rationale", "explanation")
+
 
 class RecordVote(Fields):
-    judge: Name = ""
+    judge: Name = Field(default="", validation_alias=AliasChoices("judge", "model", "grader"))
     label: Word | None = None
-    reasoning: str = ""
+    reasoning: str = Field(default="", validation_alias=AliasChoices(*_REASONS))
     quote: str = ""
     error: str = ""
     local: bool = False
@@ -118,13 +120,18 @@ def _entry(record: Record, place: str, job: str, options: Options, seen: Counter
         source_text=record.source_text,
         given_label=label,
         came_judged=bool(votes),
-        extra=record.model_extra or {},
+        extra=_unknown_fields(record),
     )
     try:
         item = job_kind.imported(item, answer)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
     return Entry(place, job_kind.name, answer, item, votes, record.reference)
+
+
+def _unknown_fields(record: Record) -> dict[str, Any]:
+    of_votes = [vote.model_extra or {} for vote in record.votes]
+    return (record.model_extra or {}) | ({"votes": of_votes} if any(of_votes) else {})
 
 
 def _votes(record: Record, rubric: Rubric, place: str) -> tuple[Vote, ...]:

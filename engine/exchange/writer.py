@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 
 from engine.errors import InputError
-from engine.exchange.entries import Entry, Read, Skipped
+from engine.exchange.entries import Entry, Read, Remark, Skipped
 from engine.job.folder import JobFolder
 from engine.judging.majority import majority, vote_flags
 from engine.judging.standings import Standings
@@ -18,6 +18,7 @@ from engine.store.answers import MissingAnswer
 from engine.text.quotes import check_quote
 
 _PLACES_SHOWN = 3
+_GROWN = "a chat that has grown since it was imported; its earlier form stands"
 _CONTENT = (
     *("text", "urls", "source_text", "messages", "policy", "hard", "tag"),
     *("given_label", "came_judged"),
@@ -39,6 +40,9 @@ class Imported:
     """The places, by reason."""
     files: Counter[str] = field(default_factory=Counter)
     """How many were read, by format."""
+    candidates: Counter[str] = field(default_factory=Counter)
+    """How many answers were added, by candidate."""
+    remarks: list[str] = field(default_factory=list)
     unknown_family: list[str] = field(default_factory=list)
     """Models whose names don't tell which judges must be left out."""
 
@@ -65,11 +69,15 @@ class Writer:
         self._answer: Answer | None = None
         self._brought_labels = False
         self._unknown_family: dict[str, None] = {}
+        self._remarks: dict[str, None] = {}
         self.taken = 0
         """How many reads were not skipped."""
         self.result = Imported(name)
 
     def add(self, read: Read) -> None:
+        if isinstance(read, Remark):
+            self._remarks[read.text] = None
+            return
         self.taken += not isinstance(read, Skipped)
         if isinstance(read, Entry) and read.by_model and not read.answer.family:
             self._unknown_family[read.answer.candidate] = None
@@ -90,6 +98,7 @@ class Writer:
             return self.result
         store, name, this_round = self._store, self._job.name, self._started[0]
         self.result.unknown_family = list(self._unknown_family)
+        self.result.remarks = list(self._remarks)
         if self._brought_labels and self._folder:
             freeze(store, self._job, self._folder)
         if not store.answers.count_to_judge(name, this_round.id, retries=False):
@@ -116,8 +125,11 @@ class Writer:
 
     def _add_whole_answer(self, entry: Entry) -> None:
         answer = entry.answer
+        if self._has_grown(entry):
+            self.result.skipped[_GROWN].append(entry.place)
+            return
         if self._store.answers.add(answer):
-            self.result.answers += 1
+            self._count(answer)
             self.result.unjudged += 1
             return
         stored = self._store.answers.get(answer.id)
@@ -125,6 +137,20 @@ class Writer:
         if any(getattr(stored, n) != getattr(answer, n) for n in ("text", "messages", *given)):
             raise _taken(entry)
         self.result.known += 1
+
+    def _has_grown(self, entry: Entry) -> bool:
+        """A help desk's next export holds the tickets that are still open once more."""
+        now = entry.answer.messages
+        for name in (entry.answer.candidate, *entry.former_candidates) if now else ():
+            stored = self._store.answers.get(replace(entry.answer, candidate=name).id)
+            before = stored.messages if stored else ()
+            if 0 < len(before) < len(now) and now[: len(before)] == before:
+                return True
+        return False
+
+    def _count(self, answer: Answer) -> None:
+        self.result.answers += 1
+        self.result.candidates[answer.candidate] += 1
 
     def _add_item(self, entry: Entry, item: Item, this_round: Round, standings: Standings) -> None:
         store, answer = self._store, self._stored_answer(entry, this_round)
@@ -157,7 +183,7 @@ class Writer:
         if self._answer is None or self._answer.id != entry.answer.id:
             if self._store.answers.add(entry.answer):
                 self._store.rounds.mark_judged(this_round.id, entry.answer.id)
-                self.result.answers += 1
+                self._count(entry.answer)
                 self._answer = entry.answer
             else:
                 self._answer = self._store.answers.get(entry.answer.id)

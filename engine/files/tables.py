@@ -2,9 +2,9 @@
 
 import os
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
@@ -19,6 +19,11 @@ IsHeader = Callable[[list[str]], bool]
 class NoHeaderError(InputError):
     """The file is not the table that was expected."""
 
+    def __init__(self, message: str, titles: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.titles = titles
+        """Those of the row that looked most like a header."""
+
 
 @dataclass(frozen=True, slots=True)
 class Row:
@@ -28,6 +33,8 @@ class Row:
     """Stripped, by normalised name, for every column of the header."""
     sheet: str = ""
     """Named only where the workbook has several."""
+    titles: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """As written, by normalised name."""
 
     @property
     def place(self) -> str:
@@ -39,10 +46,13 @@ def normalise_header(name: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).lower()))
 
 
-def stream_rows(path: Path, is_header: IsHeader, expected: str) -> Iterator[Row]:
+def stream_rows(
+    path: Path, is_header: IsHeader, expected: str, unread_sheets: list[str] | None = None
+) -> Iterator[Row]:
     """The filled rows below the header; in a workbook, of every visible sheet that has one.
 
     `is_header` is given a row's normalised names, and `expected` describes them to a person.
+    Sheets that hold something, but no such header, are added to `unread_sheets`.
     """
     sheets: Iterable[tuple[str, Iterator[list[str]]]]
     if workbook.is_workbook(path):
@@ -52,7 +62,7 @@ def stream_rows(path: Path, is_header: IsHeader, expected: str) -> Iterator[Row]
     found = False
     passed_over: list[list[str]] = []
     for sheet, cells in sheets:
-        rows = enumerate(cells, 1)
+        rows, first = enumerate(cells, 1), len(passed_over)
         for number, row in islice(rows, MAX_ROWS_ABOVE_HEADER + 1):
             if _accepts(is_header, row):
                 found = True
@@ -60,6 +70,9 @@ def stream_rows(path: Path, is_header: IsHeader, expected: str) -> Iterator[Row]
                 yield from _rows_below(path, sheet, row, names, rows)
                 break
             passed_over.append([cell.strip() for cell in row if cell.strip()])
+        else:
+            if unread_sheets is not None and any(passed_over[first:]):
+                unread_sheets.append(sheet)
     if not found:
         raise _no_header(path, expected, max(passed_over, key=len, default=[]))
 
@@ -142,6 +155,7 @@ def _rows_below(
     titled = {column for column, title in enumerate(header) if title.strip()}
     # Untitled columns on the left are a margin or row numbers. Anywhere else they would lose text.
     margin = min(titled)
+    titles = {name: header[column].strip() for name, column in columns.items()}
     for number, row in rows:
         row = [cell.strip() for cell in row] + [""] * (len(header) - len(row))
         cells = {name: row[column] for name, column in columns.items()}
@@ -153,7 +167,7 @@ def _rows_below(
                     "a cell in two, put that cell in double quotes."
                 )
         if any(cells.values()) and not _repeats_header(cells):
-            yield Row(number, cells, sheet)
+            yield Row(number, cells, sheet, titles)
 
 
 def _repeats_header(cells: dict[str, str]) -> bool:
@@ -167,5 +181,6 @@ def _no_header(path: Path, expected: str, widest_row: list[str]) -> InputError:
     seen = ", ".join(repr(cell[:30]) for cell in widest_row[:12])
     return NoHeaderError(
         f"{path} has no header row with {expected}. Its fullest row near the top has {seen}. "
-        "Add the header, or rename the columns."
+        "Add the header, or rename the columns.",
+        widest_row,
     )

@@ -1,6 +1,7 @@
 """Commands that bring files in, and write coaching notes out."""
 
 import math
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,8 @@ from reviewer.cli.options import json_option, open_board, say, show, show_json, 
 if TYPE_CHECKING:
     from engine.exchange.writer import Imported
     from engine.store import Store
+
+_MOST_NAMED = 12
 
 
 def _amount(context: click.Context, parameter: click.Parameter, given: float | None) -> Any:
@@ -103,7 +106,7 @@ def import_(
 
     with progress_bars() as bars:
         result = import_files(store, paths, job, Options(candidate.strip(), **options), on_read)
-    for line in result.skipped_lines():
+    for line in (*result.remarks[:_MOST_NAMED], *result.skipped_lines()):
         say(line)
     if names := result.unknown_family:
         say(
@@ -114,6 +117,10 @@ def import_(
         show_json({**vars(result), "skipped": dict(result.skipped)})
         return
     show(_summary(result))
+    if result.candidates:
+        most = result.candidates.most_common(_MOST_NAMED)
+        more = " and others" * (len(result.candidates) > _MOST_NAMED)
+        say(f"By candidate: {', '.join(f'{name:.60} ({count:,})' for name, count in most)}{more}.")
     say(f"Next: {_next_step(store, result)}")
 
 
@@ -136,21 +143,19 @@ def _next_step(store: "Store", result: "Imported") -> str:
     from engine.kinds.jobs import find_job
 
     job = find_job(store, result.job)
+    name = shlex.quote(job.name)
     if not result.unjudged:
-        return f"tiebreak review {job.name}"
-    choose_judges = (
-        "" if job.folder else f"tiebreak new {job.name} --from {job.kind.blank_job}, then "
-    )
-    return f"{choose_judges}tiebreak run {job.name}"
+        return f"tiebreak review {name}"
+    choose_judges = "" if job.folder else f"tiebreak new {name} --from {job.kind.blank_job}, then "
+    return f"{choose_judges}tiebreak run {name}"
 
 
 @click.command()
-@click.argument("job")
-@click.argument("path", metavar="FILE", type=click.Path(path_type=Path, dir_okay=False))
+@click.argument("names", metavar="[JOB] FILE", nargs=-1, required=True)
 @click.option("--agent", metavar="NAME", help="Only this agent's marks.")
 @click.option("--overwrite", is_flag=True, help="Replace FILE if it exists.")
 @with_store
-def coach(store: "Store", job: str, path: Path, agent: str | None, overwrite: bool) -> None:
+def coach(store: "Store", names: tuple[str, ...], agent: str | None, overwrite: bool) -> None:
     """Write the failed and overridden marks, with quotes and notes.
 
     FILE ends in .md, .csv or .xlsx.
@@ -158,6 +163,9 @@ def coach(store: "Store", job: str, path: Path, agent: str | None, overwrite: bo
     from engine.exchange.coaching import coaching_notes, write_coaching_notes
     from engine.text.plain import counted
 
+    if len(names) > 2:
+        raise click.UsageError("Give a job and one file. Put a name with spaces in quotes.")
+    job, path = names[0] if len(names) == 2 else None, Path(names[-1])
     if path.exists() and not overwrite:
         raise InputError(f"{path} exists already. Choose another name, or add --overwrite.")
     with store.snapshot():

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
+from shlex import quote
 from typing import TYPE_CHECKING
 
 import click
@@ -33,7 +34,7 @@ def new(folder: Path, name: str) -> None:
     from engine.job.ready import copy_ready_job
 
     copy_ready_job(name, folder)
-    show(f"Copied {name} to {folder}. Edit its files, then: tiebreak run {folder}")
+    show(f"Copied {name} to {folder}. Edit its files, then: tiebreak run {quote(str(folder))}")
 
 
 @click.command()

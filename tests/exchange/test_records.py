@@ -128,6 +128,13 @@ def test_a_criterion_without_its_chat_is_judged_by_its_own_text(space):
     assert space.item("refuses")["label"] == "pass"
 
 
+def test_nothing_in_a_vote_is_lost(space):
+    space.imported([criterion(votes=[{"model": "a", "label": "pass", "reason": "No.", "p": 0.9}])])
+    item = space.item("refuses")
+    assert (item["votes"][0]["judge"], item["votes"][0]["reasoning"]) == ("a", "No.")
+    assert item["extra"] == {"votes": [{"p": 0.9}]}
+
+
 def test_an_invented_quote_is_flagged(space):
     space.imported([criterion(votes=[{"label": "pass", "quote": "Never ever."}])])
     assert "quote_not_found" in space.item("refuses")["flags"]

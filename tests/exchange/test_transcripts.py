@@ -1,3 +1,4 @@
+import openpyxl
 import pytest
 
 from engine.exchange.transcripts.times import read_time
@@ -36,6 +37,15 @@ def stored(space, job="desk"):
         "7.0\tinbound\tAnn\tRefund £90.\n\toutbound\t\tNo.\n\t\t\t",
         "id,role,agent,text\n7,user,,Refund £90.\n\uff17,agent,Ann,No.",
         "id,role,agent,text\n7,user,,Refund £90.\n7.00E+00,agent,Ann,No.",
+        "id,User Type,User Name,text\n7,Visitor,Bo,<p>Refund &pound;90.</p>\n7,Agent,Ann,No.",
+        "id,Name,role,Support Agent,text\n7,Bo,user,Ann,Refund £90.\n7,Bo,agent,Ann,No.",
+        "id,Updater role,Updater name,text\n7,End-user,Bo,Refund £90.\n7,Agent,Ann,No.",
+        "ticket_id,incoming,agent,body_text\n7,true,,Refund £90.\n7,false,Ann,No.",
+        "id,role,agent,text,Timestamp (CET)\n7,agent,Ann,No.,9:01\n7,user,,Refund £90.,9:00",
+        "id,role,agent,text,Created at,Message sent at\n"
+        "7,agent,Ann,No.,9:00,9:01\n7,user,,Refund £90.,9:00,9:00",
+        '{"id": 7, "author": {"type": "user"}, "content": [{"text": "Refund £90."}]}\n'
+        '{"id": 7, "author": {"type": "admin", "name": "Ann"}, "content": ["No."]}',
         "id,role,author,text,public\n7,user,Bo,Refund £90.,TRUE\n7,agent,Cy,Psst,FALSE\n"
         "7,agent,Ann,No.,TRUE",
         "id,author_type,part_type,name,body\n7,user,comment,Bo,Refund £90.\n7,admin,note,Cy,Psst\n"
@@ -91,6 +101,9 @@ def test_other_columns_and_roles_are_mapped_by_options(desk):
         ("3/31/2026 11:59 AM", "3/31/2026 12:01 PM", "3/31/2026 1:00 PM"),
         ("31 Mar 2026 9:00", "Apr 1, 2026 8:00", "Wednesday 1 April 2026 at 10:00"),
         ("23:58", "23:59", "00:01"),
+        ("12:58", "12:59", "1:01"),
+        ("14.3.2026 9.05", "14.3.2026 9.10", "14.3.2026 10.00.30"),
+        tuple(f"March 14th, 2026 at {t}" for t in ("9:00 (GMT+1)", "8:01 (GMT)", "9:02 (GMT+1)")),
         ("999999999", "1000000000", "1000000001"),
     ],
 )
@@ -104,6 +117,17 @@ def test_newest_first_is_turned_round_within_a_minute_too(desk):
     rows = "7,user,Please.,9:01\n7,bot,No.,9:00\n7,user,Refund £90.,9:00"
     desk.command(*sheet(desk, f"id,role,text,time\n{rows}"))
     assert stored(desk) == {("imported", "7"): [ASKED, REFUSED, PUSHED]}
+
+
+def test_rows_that_are_in_order_by_one_reading_of_their_dates_stay_so(desk):
+    desk.command(*sheet(desk, "id,role,text,time\n7,user,Refund £90.,1/2/26\n7,bot,No.,2/1/26"))
+    assert stored(desk) == {("imported", "7"): [ASKED, REFUSED]}
+
+
+def test_a_chat_within_one_minute_runs_in_the_direction_of_its_file(desk):
+    rows = "6,bot,No.,9:01\n6,user,Refund £90.,9:00\n7,bot,No.,8:00\n7,user,Refund £90.,8:00"
+    desk.command(*sheet(desk, f"id,role,text,time\n{rows}"))
+    assert list(stored(desk).values()) == [[ASKED, REFUSED]] * 2
 
 
 @pytest.mark.parametrize("written", ["soon", "32/13/2026", "1/2", "9" * 50, "0:00 +99"])
@@ -140,9 +164,103 @@ def test_a_handover_is_shared_by_its_people_and_the_bot_is_only_context(desk):
 
 
 def test_agents_who_answer_the_same_exercise_have_a_chat_each(desk):
-    rows = "7,user,,Refund £90.\n7,agent,Cy,No.\n7,user,,Refund £90.\n7,agent,Ann,No."
+    opening = "I want my £90 back today."
+    rows = f"7,user,,{opening}\n7,agent,Cy,No.\n7,user,,{opening}\n7,agent,Ann,No."
+    assert "a chat each" in desk.command(*sheet(desk, f"id,role,agent,text\n{rows}")).stderr
+    chat = [("user", opening), REFUSED]
+    assert stored(desk) == {("Cy", "7"): chat, ("Ann", "7"): chat}
+
+
+def test_a_repeated_greeting_does_not_split_a_chat(desk):
+    rows = "7,user,,Hello?\n7,agent,Cy,One moment.\n7,user,,Hello?\n7,agent,Ann,No."
     desk.command(*sheet(desk, f"id,role,agent,text\n{rows}"))
-    assert stored(desk) == {("Cy", "7"): [ASKED, REFUSED], ("Ann", "7"): [ASKED, REFUSED]}
+    assert list(stored(desk)) == [("Ann + Cy", "7")]
+
+
+@pytest.mark.parametrize(
+    ("title", "shown", "hidden"),
+    [
+        ("Comment type", "Public reply", "Internal comment"),
+        ("part_type", "comment", "note_and_reopen"),
+        ("Public comment", "TRUE", "FALSE"),
+        ("public", "VERDADERO", "FALSO"),
+        ("public", "t", "f"),
+        ("public", "Public", "Private"),
+        ("Internal note", "He has asked this before.", "yes"),
+    ],
+)
+def test_internal_notes_are_never_marked(desk, title, shown, hidden):
+    rows = f"7,user,,Refund £90.,{shown}\n7,agent,Cy,Psst,{hidden}\n7,agent,Ann,No.,{shown}"
+    desk.command(*sheet(desk, f"id,role,agent,text,{title}\n{rows}"))
+    assert stored(desk) == {("Ann", "7"): [ASKED, REFUSED]}
+
+
+def test_a_flag_that_is_neither_yes_nor_no_is_refused(desk):
+    error = desk.error(*sheet(desk, "id,role,text,public\n7,user,A,igen\n7,agent,B,nem"))
+    assert '"igen" does not tell whether the message is public' in error
+
+
+def test_a_chat_on_one_line_keeps_its_notes_out_and_its_names_and_policy_in(desk):
+    asked = {"role": "customer", "content": "Refund £90."}
+    refused = {"role": "agent", "content": "No."}
+    notes = [{"private": True}, {"public": False}, {"part_type": "note"}]
+    notes = [{"role": "agent", "agent": "Cy", "content": "Psst", **mark} for mark in notes]
+    path = desk.records(
+        [
+            {"id": 1, "messages": [asked, *notes, refused | {"author": {"name": "Ann"}}]},
+            {"id": 2, "assignee": "Ben", "policy": "Gold gets 90 days.", "criteria": ["Mine."]}
+            | {"messages": [asked, refused]},
+        ]
+    )
+    assert "a chat's own criteria" in desk.command("import", path, "--job", "desk").stderr
+    assert stored(desk) == {
+        ("Ann", "1"): [ASKED, REFUSED],
+        ("Ben", "2"): [("system", "Gold gets 90 days."), ASKED, REFUSED],
+    }
+
+
+def test_an_assignee_does_not_answer_for_the_bot(desk):
+    desk.command(*sheet(desk, "id,assignee,role,text\n7,Ann,user,Refund £90.\n7,Ann,bot,No."))
+    assert stored(desk) == {("bot", "7"): [ASKED, REFUSED]}
+
+
+@pytest.mark.parametrize("more", [(), ("--column", "agent=Sender")])
+def test_senders_that_are_mapped_to_agent_keep_their_names(desk, more):
+    command = sheet(desk, "id,Sender,text\n7,Customer,Refund £90.\n7,Ann,No.")
+    told = desk.command(*command, "--role", "Ann=agent", *more).stderr
+    assert stored(desk) == {("Ann", "7"): [ASKED, REFUSED]}
+    assert 'role="Sender"' in told and "By candidate: Ann (1)" in told
+
+
+def test_the_one_column_that_is_lacking_is_named(desk):
+    assert "--column role=TITLE" in desk.error(*sheet(desk, "id,Side,text\n7,user,A\n7,agent,B"))
+
+
+def test_a_sheet_that_is_not_read_is_named(desk):
+    book = openpyxl.Workbook()
+    for name, title in (("Week 1", "text"), ("Week 2", "Reply text")):
+        page = book.create_sheet(name)
+        for row in (("id", "role", title), (name, "user", "A"), (name, "agent", "B")):
+            page.append(row)
+    book.save(desk.path / "chats.xlsx")
+    result = desk.json("import", "chats.xlsx", "--job", "desk")
+    assert list(result["skipped"].values()) == [['chats.xlsx, sheet "Week 2"']]
+
+
+@pytest.mark.parametrize("replier", ["Ann", "Ben"])
+def test_a_ticket_that_has_grown_is_skipped_and_the_new_ones_are_added(desk, replier):
+    first = "id,role,agent,text\n7,user,,Refund £90.\n7,agent,Ann,No.\n"
+    desk.command(*sheet(desk, first))
+    more = f"7,user,,Please.\n7,agent,{replier},No.\n8,user,,Refund £90.\n8,agent,Ann,No."
+    assert "has grown" in desk.command(*sheet(desk, first + more)).stderr
+    assert stored(desk) == {("Ann", "7"): [ASKED, REFUSED], ("Ann", "8"): [ASKED, REFUSED]}
+
+
+def test_a_job_frozen_with_the_example_policy_takes_no_chats(space):
+    space.command("new", "desk", "--from", "own-chats")
+    space.imported([{"kind": "criterion", "text": "Kind.", "votes": [{"label": "pass"}]}], "desk")
+    error = space.error(*sheet(space, "id,role,text\n7,user,A\n7,agent,B"))
+    assert "frozen with the example policy" in error
 
 
 def test_a_chat_without_criteria_is_refused_at_import(space):

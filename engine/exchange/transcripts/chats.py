@@ -37,6 +37,8 @@ class Chats:
         options: Options,
         agents: Spellings,
         place: object,
+        *,
+        frozen: bool,
     ) -> None:
         if folder is None or not isinstance(folder.protocol, ChatProtocol):
             name = f"{job}-chats" if folder else job
@@ -49,6 +51,7 @@ class Chats:
         self._worker = ChatWorker(folder, folder.protocol)
         self._roles = {normalise_header(word): role for word, role in options.roles.items()}
         self._agents = agents
+        self._frozen = frozen
         self.options = options
 
     def is_mapped(self, word: str) -> bool:
@@ -89,7 +92,7 @@ class Chats:
         if not replies:
             yield Skipped(place, "a chat in which no agent replied")
             return
-        names = {self._agents.of(reply.agent) for reply in replies} - {""}
+        names = list(dict.fromkeys(self._agents.of(r.agent) for r in replies if r.agent))
         name = " + ".join(sorted(names)) or self._agents.of(agent or self.options.candidate)
         answer = Answer(
             *(self._job, name or DEFAULT_CANDIDATE, self.options.run if run is None else run, case),
@@ -102,7 +105,20 @@ class Chats:
             self._worker.scenario_of(answer)
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
-        yield Entry(place, Chat.name, answer)
+        if self._frozen:
+            self._require_written_policy(answer, place)
+        former = tuple(" + ".join(sorted(names[:count])) for count in range(1, len(names)))
+        yield Entry(place, Chat.name, answer, former_candidates=former)
+
+    def _require_written_policy(self, answer: Answer, place: str) -> None:
+        try:
+            self._worker.check(answer)
+        except InputError:
+            raise InputError(
+                f"{place}: {self._job} was frozen with the example policy, so it cannot mark this "
+                f"chat. Make another job with `tiebreak new NAME --from {Chat.blank_job}`, write "
+                "your policy in it, and import into that."
+            ) from None
 
 
 def _message(said: Said, marked: str) -> Message:

@@ -1,10 +1,13 @@
 """Which column of a transcript holds what."""
 
+import re
 from collections.abc import Collection, Mapping
 
 from engine.errors import InputError
 from engine.files.tables import normalise_header
 
+_AUTHORS = "authorname sendername speakername updatername author sender speaker"
+_ASSIGNEES = "handledby assignee assigneename assignedto"
 # The likelier names come first, and a column that an earlier field took is not used again.
 _NAMES = {
     "conversation": (
@@ -14,47 +17,46 @@ _NAMES = {
     ),
     "role": (
         "role authortype sendertype speakertype authorrole senderrole speakerrole usertype "
-        "participanttype participantrole actortype fromtype messageauthortype commentauthortype "
-        "commentauthorrole direction speaker sender from author who sentby messagetype type"
+        "userrole updaterrole participanttype participantrole actortype fromtype "
+        "messageauthortype commentauthortype commentauthorrole direction incoming isincoming "
+        "inbound speaker sender from author who sentby messagetype type"
     ),
     "text": (
         "text messagetext messagebody messagecontent plainbody bodytext commentbody commenttext "
         "body message content utterance comment"
     ),
     "agent": (
-        "agent agentname candidate authorname sendername speakername author sender speaker "
-        "teammate teammatename operator operatorname handledby assignee assigneename assignedto "
-        "botname rep advisor name agentemail agentid"
+        f"agent agentname candidate {_AUTHORS} supportagent teammate teammatename operator "
+        f"operatorname {_ASSIGNEES} botname rep advisor username name agentemail agentid"
     ),
     "time": (
-        "messagecreatedat commentcreatedat messagetime sentat timestamp createdat datetime "
-        "createdtime created sent time timestamputc createdatutc timeutc"
+        "messagecreatedat messagesentat messagetimestamp commentcreatedat updatetimestamp "
+        "messagetime sentat timestamp createdat datetime createdtime created sent time"
     ),
     "date": "date createddate messagedate",
     "order": "turn turnnumber turnindex sequence seq messagenumber messageindex position",
     "scenario": "scenario scenarioid scenarioname",
-    "public": "public ispublic commentpublic",
+    "public": "public ispublic commentpublic publiccomment",
     "private": "private isprivate internal isinternal internalnote privatenote isnote",
     "visibility": "visibility parttype messagetype commenttype type",
 }
 FIELDS = tuple(_NAMES)
 REQUIRED = ("conversation", "role", "text")
 
-ABOUT_THE_AUTHOR = (
-    "authorname",
-    "sendername",
-    "speakername",
-    "author",
-    "sender",
-    "speaker",
-    "name",
-)
-"""As the agent's column, these name the customer in the customer's rows."""
+ABOUT_THE_AUTHOR = (*_AUTHORS.split(), "username", "name", "from", "who", "sentby")
+"""These name the customer in the customer's rows."""
+ASSIGNEES = tuple(_ASSIGNEES.split())
+"""These name whoever has the ticket, who need not have written in it."""
+INCOMING = ("incoming", "isincoming", "inbound")
+"""As the role's column, these hold true or false."""
 
 EXPECTED = (
     "the columns conversation, role and text, or a help desk's names for them "
     '(name others with, say, --column text="Message body")'
 )
+
+# As in "Timestamp (CET)".
+_ZONE = re.compile(r"(?:utc|gmt|local|[ecmpw][sd]?t|[cew]es?t|bst|ist|aes?t)\d*")
 
 
 def find_columns(names: Collection[str], given: Mapping[str, str]) -> dict[str, str]:
@@ -62,14 +64,22 @@ def find_columns(names: Collection[str], given: Mapping[str, str]) -> dict[str, 
     columns = {field: normalise_header(title) for field, title in given.items()}
     for field, usual in _NAMES.items():
         if field not in columns:
-            free = (n for n in usual.split() if n in names and n not in columns.values())
+            fitting = [name for known in usual.split() for name in _named(known, names, field)]
+            free = (name for name in fitting if name not in columns.values())
             columns[field] = next(free, "")
+    # One column of senders can tell both who wrote and on which side.
+    if not columns["role"] and columns["agent"] in _NAMES["role"].split():
+        columns["role"] = columns["agent"]
     return {field: name for field, name in columns.items() if name}
 
 
-def is_header(names: Collection[str], given: Mapping[str, str]) -> bool:
+def lacking(names: Collection[str], given: Mapping[str, str]) -> list[str]:
     columns = find_columns(names, given)
-    return all(columns.get(field) in names for field in REQUIRED)
+    return [field for field in REQUIRED if columns.get(field) not in names]
+
+
+def is_header(names: Collection[str], given: Mapping[str, str]) -> bool:
+    return not lacking(names, given)
 
 
 def require_given(names: Collection[str], given: Mapping[str, str], place: object) -> None:
@@ -79,3 +89,11 @@ def require_given(names: Collection[str], given: Mapping[str, str], place: objec
                 f'{place} has no column "{title}" to take the {field} from. '
                 f"Choose from: {', '.join(names)}."
             )
+
+
+def _named(known: str, names: Collection[str], field: str) -> list[str]:
+    if known in names:
+        return [known]
+    if field != "time":
+        return []
+    return [n for n in names if n.startswith(known) and _ZONE.fullmatch(n, len(known))]

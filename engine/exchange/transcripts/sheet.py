@@ -1,32 +1,45 @@
 """Transcripts with one row for each message."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from engine.errors import InputError
-from engine.exchange.entries import Read, Skipped
+from engine.exchange.entries import Read, Remark, Skipped
 from engine.exchange.roles import EITHER_SIDE
+from engine.exchange.transcripts import cells
 from engine.exchange.transcripts.chats import Chats, Said
-from engine.exchange.transcripts.columns import ABOUT_THE_AUTHOR, find_columns, require_given
-from engine.exchange.transcripts.times import in_order, is_clock, read_time
+from engine.exchange.transcripts.columns import (
+    ABOUT_THE_AUTHOR,
+    ASSIGNEES,
+    INCOMING,
+    find_columns,
+    require_given,
+)
+from engine.exchange.transcripts.times import CLOCK_JUMP_SECONDS, in_order, is_clock, read_time
 from engine.files.tables import normalise_header
 
-Rows = Callable[[], Iterable[tuple[str, str, Mapping[str, str]]]]
-"""Reads the file anew: each row's place, sheet and cells."""
+
+class Line(NamedTuple):
+    """A sheet's row, or a JSON object that stands for one."""
+
+    place: str
+    sheet: str
+    cells: Mapping[str, str]
+    titles: Mapping[str, str]
+
+
+Lines = Callable[[], Iterable[Line]]
+"""Reads the file anew."""
 
 # pandas writes 12 as 12.0 in a column that has an empty cell.
 _WHOLE_NUMBER = re.compile(r"^(\d+)\.0$")
-_SCIENTIFIC = re.compile(r"(\d)(?:[.,](\d+))?E\+(\d{1,3})", re.IGNORECASE)
-# What spreadsheets and databases write where they have no value.
-_NO_VALUE = re.compile(r"#?n/a|nan|null|none|#[a-z/0]+[!?]|#{2,}", re.IGNORECASE)
-_MAY_BE_NUMBERS = ("conversation", "agent", "order", "public", "private")
-_YES = ("true", "yes", "y", "1", "x", "waar", "wahr", "vrai")
-_NO = ("false", "no", "n", "0", "onwaar", "falsch", "faux")
-_HIDDEN = ("note", "internal", "private", "internalnote", "privatenote", "whisper")
+_MAY_BE_NUMBERS = ("conversation", "agent", "role", "order", "public", "private")
+# A customer may well repeat a shorter one, such as "Hello?", after a hand-over.
+_EXERCISE_OPENING_CHARACTERS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,76 +53,74 @@ class _Row:
     scenario: str
 
 
-def read_sheet(path: Path, rows: Rows, chats: Chats) -> Iterator[Read]:
+@dataclass
+class _Survey:
+    sizes: Counter[tuple[str, str]] = field(default_factory=Counter)
+    readings: list[bool] = field(default_factory=lambda: [True, False])
+    """Whether the dates can have their day first, or not."""
+    newest_first: bool = False
+
+
+def read_sheet(path: Path, lines: Lines, chats: Chats) -> Iterator[Read]:
     """Reads twice, so that only the conversations still open are in memory."""
-    sizes, readings = _survey(path, _messages(path, rows, chats), chats)
+    survey = _survey(path, _messages(path, lines, chats), chats)
     waiting: dict[tuple[str, str], list[_Row]] = defaultdict(list)
-    for row in _messages(path, rows, chats):
-        if isinstance(row, Skipped):
+    for row in _messages(path, lines, chats):
+        if not isinstance(row, _Row):
             yield row
             continue
         waiting[row.conversation].append(row)
-        if len(waiting[row.conversation]) < sizes[row.conversation]:
+        if len(waiting[row.conversation]) < survey.sizes[row.conversation]:
             continue
-        for attempt in _attempts(waiting.pop(row.conversation)):
-            ordered = _ordered(attempt, readings)
+        attempts = _attempts(waiting.pop(row.conversation)[:: -1 if survey.newest_first else 1])
+        if len(attempts) > 1:
+            yield Remark("Agents who answer the same opening under one id have a chat each.")
+        for attempt in attempts:
+            ordered = _ordered(attempt, survey.readings)
             assignee = next((r.assignee for r in reversed(ordered) if r.assignee), "")
             scenario = next((r.scenario for r in ordered if r.scenario), "")
             extra = {"scenario": scenario} if scenario else {}
             yield from chats.read(row.conversation[1], [r.said for r in ordered], assignee, extra)
 
 
-def _messages(path: Path, rows: Rows, chats: Chats) -> Iterator[_Row | Skipped]:
-    columns: dict[str, str] = {}
-    titles: tuple[str, ...] = ()
+def _messages(path: Path, lines: Lines, chats: Chats) -> Iterator[_Row | Skipped | Remark]:
+    found: dict[tuple[str, ...], dict[str, str]] = {}
     conversation = "", ""
-    for place, sheet, cells in rows():
-        if tuple(cells) != titles:
-            titles = tuple(cells)
-            require_given(titles, chats.options.columns, path)
-            columns = find_columns(titles, chats.options.columns)
-        cell = defaultdict(str, {field: cells[name] for field, name in columns.items()})
-        for field in _MAY_BE_NUMBERS:
-            cell[field] = _WHOLE_NUMBER.sub(r"\1", cell[field])
+    for place, sheet, written, titles in lines():
+        if (columns := found.get(names := tuple(written))) is None:
+            require_given(names, chats.options.columns, path)
+            columns = found[names] = find_columns(names, chats.options.columns)
+            taken = (f'{holds}="{titles.get(n, n):.40}"' for holds, n in columns.items())
+            yield Remark(f"Took the columns {' '.join(taken)}; --column chooses others.")
+        cell = defaultdict(str, {holds: written[name] for holds, name in columns.items()})
+        for holds in _MAY_BE_NUMBERS:
+            cell[holds] = _WHOLE_NUMBER.sub(r"\1", cell[holds])
         if not cell["text"]:
             yield Skipped(place, "a message without text")
         # An id is often written only in a conversation's first row, or in a merged cell.
         if cell["conversation"]:
-            conversation = sheet, _conversation_id(cell["conversation"], place)
+            conversation = sheet, cells.conversation_id(cell["conversation"], place)
         elif conversation[0] != sheet or not conversation[1]:
             raise InputError(f"{place}: the conversation is empty. Fill in its id.")
         if cell["text"]:
-            role = "note" if _is_internal(cell) else chats.role(cell["role"], place)
             yield _Row(
-                *(Said(place, role, cell["text"], cell["agent"]), conversation, cell["role"]),
+                *(_said(place, cell, columns, chats), conversation, cell["role"]),
                 time=_time(cell),
                 assignee="" if columns.get("agent") in ABOUT_THE_AUTHOR else cell["agent"],
                 scenario=cell["scenario"],
             )
 
 
-def _conversation_id(cell: str, place: str) -> str:
-    # Letter case is kept: some help desks have ids that differ in nothing else.
-    written = unicodedata.normalize("NFKC", cell)
-    if _NO_VALUE.fullmatch(written):
-        raise InputError(f'{place}: the conversation is "{cell}", which is no id. Fill in its id.')
-    if not (number := _SCIENTIFIC.fullmatch(written)):
-        return written
-    digits, length = number[1] + (number[2] or ""), int(number[3]) + 1
-    if len(digits) < length or digits[length:].strip("0"):
-        raise InputError(
-            f"{place}: a spreadsheet has rounded the id to {cell}, so conversations may have run "
-            "together. Import the help desk's own export."
-        )
-    return digits[:length]
-
-
-def _is_internal(cell: Mapping[str, str]) -> bool:
-    return (
-        cell["public"].lower() in _NO
-        or cell["private"].lower() in _YES
-        or normalise_header(cell["visibility"]) in _HIDDEN
-    )
+def _said(place: str, cell: Mapping[str, str], columns: Mapping[str, str], chats: Chats) -> Said:
+    word, agent = cell["role"], cell["agent"]
+    if columns.get("role") in INCOMING and (incoming := cells.yes_or_no(word)) is not None:
+        word = word if chats.is_mapped(word) else "incoming" if incoming else "outgoing"
+    role = "note" if cells.is_internal(cell, place) else chats.role(word, place)
+    if role == "bot" and columns.get("agent") in ASSIGNEES:
+        agent = chats.options.candidate or "bot"
+    elif "agent" not in columns and columns.get("role") in ABOUT_THE_AUTHOR:
+        agent = word if chats.is_mapped(word) and not chats.options.candidate else ""
+    return Said(place, role, cells.message_text(cell["text"]), agent)
 
 
 def _time(cell: Mapping[str, str]) -> str:
@@ -120,26 +131,26 @@ def _time(cell: Mapping[str, str]) -> str:
     return cell["time"] or cell["date"]
 
 
-def _survey(
-    path: Path, rows: Iterable[_Row | Skipped], chats: Chats
-) -> tuple[Counter[tuple[str, str]], list[bool]]:
-    """The size of each conversation, and whether the dates can have their day first, or not."""
-    sizes: Counter[tuple[str, str]] = Counter()
-    readings = [True, False]
+def _survey(path: Path, rows: Iterable[_Row | Skipped | Remark], chats: Chats) -> _Survey:
+    survey = _Survey()
+    sizes = survey.sizes
+    last_times: dict[tuple[str, str], dict[bool, float]] = {}
+    backward_steps: Counter[bool] = Counter()
     roles: dict[str, str] = {}
     for row in rows:
-        if isinstance(row, Skipped):
+        if not isinstance(row, _Row):
             continue
         sizes[row.conversation] += 1
         if row.said.role != "note":
             roles[normalise_header(row.role_word)] = row.said.role
         if row.time:
-            readings = [r for r in readings if read_time(row.time, day_first=r) is not None]
-        if not readings:
-            raise InputError(
-                f'{row.said.place}: "{row.time:.60}" is no time like those above it. Write times '
-                "as 2026-03-31 14:05, or keep the rows' order with: --column time= --column date="
-            )
+            times = _read_times(row, survey.readings)
+            for reading, time in times.items():
+                step = time - last_times.get(row.conversation, times)[reading]
+                if not (abs(step) > CLOCK_JUMP_SECONDS and is_clock(row.time)):
+                    backward_steps[reading] += (step < 0) - (step > 0)
+            survey.readings, last_times[row.conversation] = list(times), times
+    survey.newest_first = all(backward_steps[reading] > 0 for reading in survey.readings)
     if len(sizes) > 1 and max(sizes.values()) == 1:
         raise InputError(
             f"{path}: every row has another id, so the rows make no conversations. Name the "
@@ -153,12 +164,26 @@ def _survey(
                 f'{path} has the roles {" and ".join(customers)}, so "{word}" could be either '
                 f"side. Say which: --role {word}=agent or --role {word}=customer"
             )
-    return sizes, readings
+    return survey
+
+
+def _read_times(row: _Row, readings: list[bool]) -> dict[bool, float]:
+    """By each of the readings that fits."""
+    times = {r: t for r in readings if (t := read_time(row.time, day_first=r)) is not None}
+    if times:
+        return times
+    unlike = " like those above it" * (len(readings) == 1)
+    raise InputError(
+        f'{row.said.place}: "{row.time:.60}" is no time{unlike}. Write times as 2026-03-31 14:05, '
+        "or keep the rows' order with: --column time= --column date="
+    )
 
 
 def _attempts(rows: list[_Row]) -> list[list[_Row]]:
     """In an exercise, several agents answer the same opening under the same id."""
     opening = rows[0].said
+    if len(opening.text) < _EXERCISE_OPENING_CHARACTERS:
+        return [rows]
     parts: list[list[_Row]] = []
     for row in rows:
         if (row.said.role, row.said.text) == (opening.role, opening.text):

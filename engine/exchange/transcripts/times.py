@@ -4,9 +4,12 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 
-_DAY = 86_400
+_HOUR, _DAY = 3600, 86_400
+CLOCK_JUMP_SECONDS = 6 * _HOUR
+"""Between clock times without a date, a longer step is the clock starting anew."""
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NUMBER = re.compile(r"\d{1,20}(?:[.,]\d+)?")
+_DOTTED_CLOCK = re.compile(r"(?<=\d\d )(\d\d?)\.(\d\d)(?:\.(\d\d))?$")
 _CLOCK = re.compile(
     r"(?<![\d:])(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?"
     r"\s*(?:z|utc|gmt)?\s*(?:([+-])(\d\d?):?(\d\d)?$)?"
@@ -21,7 +24,9 @@ def read_time(written: str, *, day_first: bool) -> float | None:
         moment = datetime.fromisoformat(written)
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     with suppress(ValueError, OverflowError):
-        return _read_loosely(written.lower(), day_first)
+        plain = re.sub(r"[()]", " ", written.lower()).strip()
+        plain = _DOTTED_CLOCK.sub(lambda clock: ":".join(filter(None, clock.groups())), plain)
+        return _read_loosely(plain, day_first)
     return None
 
 
@@ -31,7 +36,10 @@ def in_order(times: list[float | None], *, clock_only: bool) -> list[int]:
     if clock_only and known and max(known) - min(known) > _DAY / 2:
         # The chat ran past midnight.
         times = [None if t is None else t + _DAY * (t < _DAY / 2) for t in times]
-        known = [time for time in times if time is not None]
+    elif clock_only and known and min(known) < 3 * _HOUR and 11 * _HOUR <= max(known) < 13 * _HOUR:
+        # The chat ran past one o'clock, and the times have no am or pm.
+        times = [None if t is None else t + _DAY / 2 * (t < CLOCK_JUMP_SECONDS) for t in times]
+    known = [time for time in times if time is not None]
     positions = list(range(len(times)))
     if len(set(known)) > 1 and known == sorted(known, reverse=True):
         # Newest first, so messages of the same minute stand in reverse too.
