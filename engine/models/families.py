@@ -3,6 +3,7 @@
 import re
 
 from engine.job.harness import Model
+from engine.text.spelling import folded
 
 _NAMES = {
     "anthropic": "claude anthropic sonnet opus haiku",
@@ -25,6 +26,7 @@ _NAMES = {
     "overlap": "overlap",
 }
 _FAMILIES = {name: family for family, names in _NAMES.items() for name in names.split()}
+_WORD = re.compile(r"\bo[134]\b|[a-z]+")
 
 # These hosts serve their own models alone. "openai/" also stands for any compatible server.
 _OWN_MODELS_ONLY = ("anthropic", "gemini", "deepseek", "xai", "mistral")
@@ -32,7 +34,7 @@ _OWN_MODELS_ONLY = ("anthropic", "gemini", "deepseek", "xai", "mistral")
 
 def family_in_name(name: str) -> str:
     """Empty where the name doesn't tell. The first word that does tell decides."""
-    for word in re.findall(r"\bo[134]\b|[a-z]+", name.lower().rpartition("/")[2]):
+    for word in _WORD.findall(name.lower().rpartition("/")[2]):
         if word in _FAMILIES:
             return _FAMILIES[word]
     host = name.partition("/")[0]
@@ -40,8 +42,14 @@ def family_in_name(name: str) -> str:
 
 
 def canonical_family(family: str) -> str:
-    """So that "llama" as a family is the same as that of a model called llama-4."""
-    return _FAMILIES.get(family.lower(), family.lower())
+    """So that "Llama 3" or "meta-llama" is the same family as that of a model called llama-4."""
+    words = _WORD.findall(family.lower())
+    # As in "Mistral AI" and "Open AI".
+    for spelling in ([word for word in words if word != "ai"], ["".join(words)]):
+        told = {_FAMILIES.get(word, word) for word in spelling}
+        if len(told) == 1 and told <= _NAMES.keys():
+            return told.pop()
+    return folded(family)
 
 
 def family_of(model: Model) -> str:

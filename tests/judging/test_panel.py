@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from engine.models.families import canonical_family
 from tests.mocks.provider import Response, always, judge
 from tests.workspace import JUDGES
 
@@ -122,6 +123,20 @@ def test_an_empty_reply_at_the_cap_is_billed_and_asked_again_with_a_higher_one(s
     assert second == 2 * first
     assert space.item("refuses")["label"] == "fail"
     assert space.json("score")["spend_usd"] == pytest.approx(4 * 0.0002)
+
+
+@pytest.mark.parametrize(
+    ("written", "family"),
+    [
+        *((name, "meta") for name in ("Llama 3", "llama3", "meta-llama", " Meta AI")),
+        *((name, "openai") for name in ("OpenAI", "Open AI", "OpenAI GPT-5")),
+        ("x.AI", "xai"),
+        ("House 1", "house 1"),
+        ("", ""),
+    ],
+)
+def test_a_family_is_known_however_it_is_written(written, family):
+    assert canonical_family(written) == family
 
 
 def test_no_judge_of_the_candidates_family_is_asked(space):
