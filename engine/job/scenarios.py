@@ -1,11 +1,11 @@
 """A chat job's scenarios, read from a sheet with one row for each."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from engine.errors import InputError
-from engine.files.tables import Row, stream_rows
+from engine.files.tables import Row, normalise_header, stream_rows
 from engine.records import Scenario
 from engine.text.spelling import folded
 
@@ -28,9 +28,10 @@ _NAMES: dict[str, Column] = {
 _OTHER_ID_NAMES = ("scenario", "case", "scenarioname", "name")
 # Each stem has what its number is short by: the first push is the second turn.
 _STEMS: dict[str, tuple[str, int]] = {
-    **dict.fromkeys(("turn", "customerturn", "userturn", "customermessage"), ("turn", 0)),
+    **dict.fromkeys(("turn", "customerturn", "userturn"), ("turn", 0)),
+    **dict.fromkeys(("customermessage", "usermessage", "message"), ("turn", 0)),
     **dict.fromkeys(("push", "customerpush", "pushback", "followup"), ("turn", 1)),
-    **dict.fromkeys(("criterion", "criteria"), ("criterion", 0)),
+    **dict.fromkeys(("criterion", "criteria", "crit"), ("criterion", 0)),
     "tag": ("tag", 0),
 }
 # A title may go on to say what the column is for, as in "Turn 2 (push)".
@@ -41,19 +42,28 @@ _ODDLY_NUMBERED = re.compile(
     r"(?:first|second|third|fourth|fifth|sixth|\d+(?:st|nd|rd|th))(turn|push|criterion|criteria)"
     r"|(turn|push|criterion|criteria)(?:[a-f]|one|two|three|four|five|six)"
 )
+# On a title as written: "Criterion 3 - tone", and "Final push" or "Soft criterion 1".
+_DESCRIBED = re.compile(r"(\D+\d{1,4})\s*[-–—:(\[]")
+_QUALIFIED = re.compile(r".*\b(?:(criteri(?:on|a))|push|turn|customer \w+(?= \d))[ \d]*")
 _STEM_AND_NUMBER = re.compile(r"\D+\d{1,4}")
 _CRITERION_TAG = re.compile(r"criteri(?:on|a)(\d{1,4})tag")
 _UNSEEN = str.maketrans("\xa0", " ", "\x00\u200b\ufeff")
 _SPREADSHEET_ERRORS = ("#NAME?", "#REF!", "#VALUE!", "#N/A", "#ERROR!", "#DIV/0!")
 
 
-def read_scenarios(path: Path) -> list[Scenario]:
+def read_scenarios(path: Path, remark: Callable[[str], None] = lambda text: None) -> list[Scenario]:
+    """`remark` is told of whatever in the file is left unread."""
     scenarios = []
+    unread_sheets: list[str] = []
     places: dict[str, str] = {}
     columns_by_sheet: dict[str, dict[Column, str]] = {}
-    for row in stream_rows(path, _is_header, _EXPECTED):
+    for row in stream_rows(path, _is_header, _EXPECTED, unread_sheets):
         if row.sheet not in columns_by_sheet:
             columns_by_sheet[row.sheet] = _find_columns(path, row)
+            read = columns_by_sheet[row.sheet].values()
+            others = [t for n, t in row.titles.items() if n not in read and n[:4] != "note"]
+            if others:
+                remark(f"{path}: these columns are not read: {', '.join(others):.500}.")
         scenario = _read_scenario(f"{path}, {row.place}", row, columns_by_sheet[row.sheet])
         if scenario.id in places:
             raise InputError(
@@ -64,6 +74,12 @@ def read_scenarios(path: Path) -> list[Scenario]:
         scenarios.append(scenario)
     if not scenarios:
         raise InputError(f"{path} has a header but no scenarios. Add a row for each scenario.")
+    if unread_sheets:
+        remark(f"{path}: these sheets have no scenarios' header: {', '.join(unread_sheets):.500}.")
+    for suffix in (".csv", ".tsv", ".xlsx"):
+        twin = path.with_suffix(suffix)
+        if twin.is_file() and twin.stat().st_mtime > path.stat().st_mtime:
+            remark(f"{twin} is newer than {path.name}, but protocol.toml does not name it.")
     return scenarios
 
 
@@ -87,17 +103,24 @@ def _is_header(names: list[str]) -> bool:
 def _find_columns(path: Path, row: Row) -> dict[Column, str]:
     place = f'{path}, sheet "{row.sheet}"' if row.sheet else str(path)
     columns: dict[Column, str] = {}
-    for name in row.cells:
-        if (column := _column(name)) is None:
-            if meant := _likely_meant(name, row.cells):
-                raise InputError(
-                    f'{place}: the column "{name}" looks like a misspelling of {meant}. '
-                    'Rename it or, to have it ignored, start its name with "note".'
-                )
+    plain = {_column(name) for name in row.cells}
+    for name, title in row.titles.items():
+        column = _column(name)
+        if column is None and (described := _DESCRIBED.match(title)):
+            column = _column(normalise_header(described[1]))
+            if column and column in plain:
+                continue
+        if column is None:
+            _require_extra(name, title, row.cells, place)
         elif columns.setdefault(column, name) != name:
             raise InputError(
-                f'{place}: the columns "{columns[column]}" and "{name}" both stand for '
-                f"{_title(column)}. Rename or remove one of them."
+                f'{place}: the columns "{row.titles[columns[column]]}" and "{title}" both stand '
+                f"for {_title(column)}. Rename or remove one of them."
+            )
+        elif column[0] == "criterion" and column[1] > 1 and name.endswith("hard"):
+            raise InputError(
+                f'{place}: there is a column "{title}", but the hard criterion is always the '
+                "first. Make it criterion1."
             )
     for name in _OTHER_ID_NAMES:
         if name in row.cells:
@@ -116,12 +139,26 @@ def _find_columns(path: Path, row: Row) -> dict[Column, str]:
     return dict(sorted(columns.items()))
 
 
+def _require_extra(name: str, title: str, names: Iterable[str], place: str) -> None:
+    """Refuses a column that is not read, if it may well hold a turn or a criterion."""
+    if name.startswith("note"):
+        return
+    if meant := _likely_meant(name, names):
+        doubt = f"looks like a misspelling of {meant}. Rename it"
+    elif qualified := _QUALIFIED.fullmatch(folded(title.replace("_", " "))):
+        kind = "criterion" if qualified[1] else "turn"
+        doubt = f"may hold a {kind}, but which is not clear. Name it {kind}2, {kind}3, ..."
+    else:
+        return
+    raise InputError(
+        f'{place}: the column "{title}" {doubt} or, to have it ignored, start its name with "note".'
+    )
+
+
 def _likely_meant(name: str, names: Iterable[str]) -> str | None:
     """The column that the sheet lacks and that `name` is a slip of the hand away from."""
     from rapidfuzz.distance import OSA
 
-    if name.startswith("note"):
-        return None
     if odd := _ODDLY_NUMBERED.fullmatch(name):
         stem = odd[1] or odd[2]
         return f"{stem}1, {stem}2, ..."

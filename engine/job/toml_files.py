@@ -52,6 +52,9 @@ _SYNTAX_MENDS = {
     r'=\s*"[^"]*$': 'Close the quote on the same line, or put longer text between """ and """',
     r"": "Put text in double quotes, and write each key once",
 }
+_LIST_MEND = (
+    'Put a comma after each text in the list, write a quote inside one as \\", and end with ]'
+)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -71,6 +74,8 @@ def _explain_syntax(text: str, error: ValueError) -> str:
     line = line[:500]
     key = re.match(r"\s*([\w.-]{1,40})\s*[=:]", line)
     mend = next(mend for looks, mend in _SYNTAX_MENDS.items() if re.search(looks, line))
+    if mend == _SYNTAX_MENDS[""] and str(error).startswith("Unclosed array"):
+        mend = _LIST_MEND
     return f"{error!s:.300}{f', in {key[1]}' if key else ''}. {mend}"
 
 

@@ -12,7 +12,7 @@ from engine.job.freeze import require_unchanged
 from engine.job.harness import Model
 from engine.judging.estimate import Estimate, estimate_run
 from engine.judging.readying import ready_models
-from engine.judging.rounds import wanted_answers
+from engine.judging.rounds import nothing_to_run, wanted_answers
 from engine.judging.seating import candidate_families, check_seating, seated_judges
 from engine.judging.session import Cancelled, open_session
 from engine.judging.versions import present_version, require_logged, waiting_corrections
@@ -62,11 +62,14 @@ def check(store: Store, wanted: str | None, watcher: Watcher, *, probe: bool = F
     Fetcher(harness.fetch, folder.path)
     candidates = list({c.name: c for c, _ in wanted_answers(store, folder, worker)}.values())
     families = candidate_families(harness, store.answers.families(job.name))
+    if not store.jobs.frozen_files(job.name):
+        findings.warnings += worker.remarks()
+        with findings.noting():
+            for answer in store.answers.all(job.name):
+                worker.check(answer)
     if not candidates and not store.answers.families(job.name):
-        findings.warnings.append(
-            f"{job.name} has nothing to run yet. Add [[candidates]] and cases, or bring in "
-            f"answers: tiebreak import FILE --job {folder.path}"
-        )
+        awaits_import = not any(candidate.model for candidate in harness.candidates)
+        (findings.warnings if awaits_import else findings.problems).append(nothing_to_run(folder))
     families = families or {"imported answers": ""}
     with findings.noting():
         require_logged(store, job.name, harness)

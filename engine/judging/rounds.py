@@ -1,6 +1,7 @@
 """Running a job, and judging it again."""
 
 import asyncio
+import shlex
 from collections.abc import Iterator, Sequence
 
 from engine.errors import InputError
@@ -29,11 +30,10 @@ def run(
     with store.work.claim(job.name):
         work = RoundWork(store, job, folder, watcher, cluster)
         wanted = list(wanted_answers(store, folder, work.worker))
+        for remark in [] if store.jobs.frozen_files(job.name) else work.worker.remarks():
+            watcher.warn(remark)
         if not wanted and not store.answers.families(job.name):
-            raise InputError(
-                f"{job.name} has nothing to run. Add [[candidates]] to its harness.toml and cases "
-                f"to its protocol, or bring in answers: tiebreak import FILE --job {folder.path}"
-            )
+            raise InputError(nothing_to_run(folder))
         rounds = store.rounds.all(job.name)
         if (
             wanted
@@ -78,6 +78,15 @@ def rejudge(
                 job.name, work.version, len(store.corrections.all(job.name)), fresh=fresh
             )
         return asyncio.run(work.do(this_round, [], reuse_from(store, job)))
+
+
+def nothing_to_run(folder: JobFolder) -> str:
+    lacks_cases = any(candidate.model for candidate in folder.harness.candidates)
+    mend = "cases to its protocol" if lacks_cases else "[[candidates]] to its harness.toml"
+    return (
+        f"{folder.name} has nothing to run yet. Add {mend}, or bring in answers: "
+        f"tiebreak import FILE --job {shlex.quote(str(folder.path))}"
+    )
 
 
 def require_answers(store: Store, folder: JobFolder) -> dict[str, str]:

@@ -159,6 +159,10 @@ class Worker(ABC):
     def check(self, answer: Answer) -> None:  # noqa: B027
         """Raises InputError if the protocol has nothing to mark an imported answer by."""
 
+    def remarks(self) -> list[str]:
+        """What in the protocol's files will go unused, for a person to see before the freeze."""
+        return []
+
     def obstacles(self, candidates: Sequence[Candidate]) -> list[str]:
         """Why these candidates could not do this kind of job, each with its mend."""
         return []
@@ -188,7 +192,7 @@ class Kind(ABC):
 
     @abstractmethod
     def has_evidence(self, item: Item, answer: Answer) -> bool:
-        """Whether a panel would have anything to judge an imported item by."""
+        """Whether a panel could judge an imported item anew. If not, its votes stand."""
 
     @abstractmethod
     def slot(self, item: Item) -> str:
@@ -233,5 +237,5 @@ class Kind(ABC):
         return ""
 
     def missed_by_all(self, marks: Iterable[Mark]) -> list[Mark]:
-        """One item for each thing that every candidate got wrong."""
+        """One item for each thing that every candidate got wrong; its case is empty for all."""
         return []

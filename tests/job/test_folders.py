@@ -58,6 +58,7 @@ def folder(space):
         (P, 'kind: "research"', "in kind. Write = between"),
         (P, 'kind = "research\nruns = 1', "in kind. Close the quote"),
         (P, 'brief = "docs\\padel.md"', "in brief. Write / in a file's name"),
+        (P, 'criteria = [\n"One"\n"Two",\n]', "Put a comma after each text"),
         (P, "runs = " + "[" * 5000, "nested too deeply"),
         (P, f"```toml\n{PROTOCOL}```", "Remove the lines of backticks"),
         (P, 'kind =\xa0"research"', "in kind. The line holds a no-break"),

@@ -1,3 +1,6 @@
+import os
+import tomllib
+
 import pytest
 
 from engine.errors import InputError
@@ -23,6 +26,7 @@ def read(tmp_path):
         "Scenario ID,Company policy,Request,Push,Hard criterion,Criterion 2,Criterion 2 tag",
         "Scenario,System prompt,Request,Push 1,Criteria 1 (hard),Criteria 2,tag2",
         "id,policy,Turn 1 (request),Turn 2 (push),criterion,Criterion 2 (next step),tag2",
+        "id,policy,Message 1,Turn 2: the push,crit1,Criterion 2 - tone,tag2",
     ],
 )
 def test_headers_as_people_write_them(read, header):
@@ -58,7 +62,7 @@ def test_unseen_characters_are_dropped(read):
 
 
 @pytest.mark.parametrize(
-    "extra", ["Notes", "Tags", "Tag", "Turns", "Scenario", "Turn 1 notes", "Policy owner", "Week 2"]
+    "extra", ["Notes", "Tags", "Tag", "Turns", "Scenario", "Turn 1 notes", "Turn 1 (why)", "Week 2"]
 )
 def test_extra_columns_are_ignored(read, extra):
     assert read(f"id,policy,turn1,criterion1,{extra}\na,Rule,Ask,Holds,x") == [
@@ -72,7 +76,7 @@ def test_extra_columns_are_ignored(read, extra):
         ("critrion2", "criterion2"),
         ("Trun 2", "turn2"),
         ("tga1", "tag1"),
-        ("Criterion 2 (tone)", "criterion2"),
+        ("Criterion 2 tone", "criterion2"),
         ("Criterion B", "criterion1, criterion2"),
         ("Second push", "push1, push2"),
     ],
@@ -83,11 +87,44 @@ def test_a_column_that_would_be_lost_is_an_error(read, column, meant):
 
 
 @pytest.mark.parametrize(
+    "column", ["Final push", "Empathy criterion", "soft_criterion_1", "Customer reply 2"]
+)
+def test_a_turn_or_criterion_without_a_clear_place_is_an_error(read, column):
+    with pytest.raises(InputError, match=f'"{column}" may hold a'):
+        read(f"id,policy,turn1,criterion1,{column}\na,Rule,Ask,Holds,x")
+
+
+def test_check_and_run_name_what_is_left_unread(space):
+    sheet = space.chat_job() / "scenarios.csv"
+    sheet.write_text("id,policy,turn1,criterion1,C3,Notes\na,Rule,Ask,Holds,x,y\nb,Rule,,Holds,x,y")
+    os.utime(sheet, (0, 0))
+    sheet.with_suffix(".xlsx").touch()
+    for told in (space.command("check", "chats").stdout, space.command("run", "chats").stderr):
+        assert "these columns are not read: C3." in told
+        assert "no turn: b." in told and "scenarios.xlsx is newer" in told
+
+
+def test_candidates_without_any_turn_to_answer_are_not_ready(space):
+    (space.chat_job() / "scenarios.csv").write_text("id,policy,Says,criterion1\na,Rule,Ask,Holds")
+    assert "not read: Says" in space.command("check", "chats", status=1).stdout
+    assert "not read: Says" in space.error("run", "chats")
+
+
+def test_check_finds_the_example_policy(space):
+    space.command("new", "desk", "--from", "own-chats")
+    space.job("desk", tomllib.loads((space.path / "desk/protocol.toml").read_text()))
+    (space.path / "chats.csv").write_text("id,role,text\n7,user,A\n7,agent,B")
+    space.command("import", "chats.csv", "--job", "desk")
+    assert "still the example" in space.command("check", status=1).stdout
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("id,polcy,criterion1\na,Rule,Holds", "misspelling of policy"),
         ("id,turn1,criterion1\na,Ask,Holds", "has no policy column"),
         ("id,policy,criterion1,turn1,request\na,b,c,d,e", "both stand for turn1"),
+        ("id,policy,criterion1,criterion2 (hard)\na,b,c,d", "Make it criterion1"),
         ("id,policy,criterion1,tag2\na,b,c,d", "no criterion2 to belong to"),
         ("id,policy,criterion0,criterion1\na,b,c,d", "from 1"),
         ("id,policy,criterion1\na,b,c\n\na,b,c", 'row 4: the id "a" is already used in row 2'),

@@ -26,7 +26,9 @@ UNWRITTEN_POLICY = "Replace this example"
 class ChatWorker(Worker):
     def __init__(self, folder: JobFolder, protocol: ChatProtocol) -> None:
         self._folder = folder
-        listed = read_scenarios(folder.path / protocol.scenarios) if protocol.scenarios else []
+        self._unread: list[str] = []
+        sheet = protocol.scenarios
+        listed = read_scenarios(folder.path / sheet, self._unread.append) if sheet else []
         self._scenarios = {scenario.id: scenario for scenario in listed}
         spellings = Counter(normalise_header(name) for name in self._scenarios)
         self._by_spelling = {
@@ -42,6 +44,13 @@ class ChatWorker(Worker):
 
     def cases(self) -> list[str]:
         return [scenario.id for scenario in self._scenarios.values() if scenario.turns]
+
+    def remarks(self) -> list[str]:
+        silent = [scenario.id for scenario in self._scenarios.values() if not scenario.turns]
+        if not (silent and any(candidate.model for candidate in self._folder.harness.candidates)):
+            return self._unread
+        names = f"{', '.join(silent):.500}"
+        return [*self._unread, f"No candidate is given a scenario that has no turn: {names}."]
 
     def obstacles(self, candidates: Sequence[Candidate]) -> list[str]:
         return [
