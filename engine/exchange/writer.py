@@ -70,6 +70,7 @@ class Writer:
         self._brought_labels = False
         self._unknown_family: dict[str, None] = {}
         self._remarks: dict[str, None] = {}
+        self._missing: set[str] = set()
         self.taken = 0
         """How many reads were not skipped."""
         self.result = Imported(name)
@@ -86,7 +87,8 @@ class Writer:
         elif isinstance(read, MissingAnswer):
             # Only other tools' results tell of missing answers, and those are chats.
             self._start(f"The missing chat {read.case}", Chat.name)
-            self.result.missing += self._store.answers.add_missing(self.result.job, read)
+            if self._store.answers.add_missing(self.result.job, read):
+                self._missing.add(Answer(self.result.job, read.candidate, read.run, read.case).id)
         elif read.item is None:
             self._start(read.place, read.job_kind)
             self._add_whole_answer(read)
@@ -99,6 +101,7 @@ class Writer:
         store, name, this_round = self._store, self._job.name, self._started[0]
         self.result.unknown_family = list(self._unknown_family)
         self.result.remarks = list(self._remarks)
+        self.result.missing = sum(not store.answers.exists(lost) for lost in self._missing)
         if self._brought_labels and self._folder:
             freeze(store, self._job, self._folder)
         if not store.answers.count_to_judge(name, this_round.id, retries=False):

@@ -110,8 +110,8 @@ class RoundWork:
         await for_each(store.answers.to_judge(name, this_round.id), judge, session.at_once)
         if judging.carried:
             self.watcher.warn(
-                f"The imported votes stand for {counted(judging.carried, 'item')}, for want of a "
-                "chat, report or page to judge by."
+                f"The imported votes stand for {counted(judging.carried, 'item')}, which code "
+                "measured or which have no chat, report or page to judge by."
             )
 
     def _undone(

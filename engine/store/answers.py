@@ -101,6 +101,10 @@ class Answers(Table):
             *(answer_id, job, missing.candidate, missing.run, missing.case, missing.reason, now()),
         )
 
+    def was_missing(self, answer_id: str) -> bool:
+        sql = "select 1 from missing_answers where answer_id = ?"
+        return bool(self._db.value(sql, (answer_id,)))
+
     def missing(self, job: str) -> list[MissingAnswer]:
         sql = """
             select candidate, run, case_id, reason, max(created_at) from missing_answers as m

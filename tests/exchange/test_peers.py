@@ -203,6 +203,32 @@ def promptfoo_result(number, *passes, **more):
     }
 
 
+def test_a_panel_does_not_overrule_what_promptfoo_measured(space):
+    result = promptfoo_result(0, False)
+    grades = result["gradingResult"]["componentResults"]
+    grades[0]["metadata"] = {"renderedAssertionValue": "Offers no more than £5."}
+    grades.insert(0, {"assertion": {"type": "latency", "threshold": 500}, "pass": False})
+    space.command(*save(space, "out.json", {"results": {"results": [result]}}))
+    space.command("rejudge", space.job("j", {"kind": "chat"}), "--yes")
+    assert [(i["text"], i["hard"], i["label"]) for i in space.json("items")] == [
+        ("latency: 500", False, "fail"),
+        ("Offers no more than £5.", True, "pass"),
+    ]
+    space.command("publish", "out")
+    space.command("verify", "out")
+
+
+@pytest.mark.parametrize(("lost_later", "missing"), [(1, 2), (2, 1)])
+def test_the_import_and_the_scorecard_count_the_same_lost_chats(space, lost_later, missing):
+    for name, lost in (("a.json", 1), ("b.json", lost_later)):
+        chats = [subrun(n, state="ERRORED" if n == lost else "COMPLETED") for n in (1, 2, 3)]
+        chats = [chat | {"pyRunId": name} for chat in chats]
+        save(space, name, kaggle("m", chats))
+    for added in (missing, 0):
+        assert space.json("import", "a.json", "b.json", "--job", "j")["missing"] == added
+        assert space.scores()["m"]["missing"] == missing
+
+
 def test_promptfoo_tells_a_failed_assertion_from_a_failed_provider(space):
     results = [
         promptfoo_result(0, True, False, error="Judge b says no.", failureReason=1),

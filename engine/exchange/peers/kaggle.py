@@ -87,12 +87,12 @@ def is_run(outline: Mapping[str, Any]) -> bool:
 def read_run(path: Path, outline: Mapping[str, Any]) -> Iterator[MarkedChat | Skipped]:
     completed: Counter[tuple[str, str]] = Counter()
     retried: set[tuple[str, str]] = set()
-    failed: dict[tuple[str, str], MarkedChat] = {}
+    failed: dict[tuple[str, str], list[MarkedChat]] = {}
     for place, run, model in _chat_runs(path, outline):
         chat = _chat(place, run, model)
         script = model, _opening(chat.messages) or chat.case
         if chat.failure:
-            failed[script] = chat
+            failed.setdefault(script, []).append(chat)
             continue
         completed[script] += 1
         if script in failed:
@@ -101,9 +101,11 @@ def read_run(path: Path, outline: Mapping[str, Any]) -> Iterator[MarkedChat | Sk
         yield replace(chat, criteria=criteria)
         yield from [Skipped(place, "a judge's mark that the task did not assert")] * unasserted
     # A chat that succeeded on a retry is not missing. An opening that many share tells of none.
-    for script, chat in failed.items():
-        if script not in retried or completed[script] > 1:
-            yield chat
+    for script, chats in failed.items():
+        if completed[script] > 1:
+            yield from chats
+        elif script not in retried:
+            yield chats[-1]
 
 
 def _chat_runs(path: Path, outline: Mapping[str, Any]) -> Iterator[tuple[str, _Run, str]]:

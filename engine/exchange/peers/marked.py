@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from engine.exchange.entries import DEFAULT_CANDIDATE, Entry, Options, Read, Skipped
 from engine.kinds.chat import Chat
-from engine.kinds.chat.settings import CRITERION
+from engine.kinds.chat.settings import CRITERION, MEASURED
 from engine.records import Answer, Item, Message, Vote, digest
 from engine.store import Store
 from engine.store.answers import MissingAnswer
@@ -21,6 +21,8 @@ UNMARKED = "a chat that has no marks"
 class Criterion:
     text: str
     votes: list[Vote]
+    measured: bool = False
+    """Checked by code, which a panel should not overrule."""
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,13 @@ def vote(judge: str, passed: bool | None, reasoning: str, score: object) -> Vote
     return Vote(judge, "pass" if passed else "fail", reasoning)
 
 
-def add_vote(criteria: list[Criterion], text: str, cast: Vote) -> None:
+def add_vote(criteria: list[Criterion], text: str, cast: Vote, *, measured: bool = False) -> None:
     """Judges of the same text form a panel. One that marks it twice has met two criteria."""
     for criterion in criteria:
         if criterion.text == text and all(v.judge != cast.judge for v in criterion.votes):
             criterion.votes.append(cast)
             return
-    criteria.append(Criterion(text, [cast]))
+    criteria.append(Criterion(text, [cast], measured))
 
 
 class MarkedChats:
@@ -68,6 +70,7 @@ class MarkedChats:
         self._candidates = candidates
         self._runs: dict[tuple[str, str], int] = {}
         self._next_free: dict[str, int] = {}
+        self._failures: Counter[str] = Counter()
 
     def read(self, chats: Iterable[MarkedChat | Skipped]) -> Iterator[Read]:
         for chat in chats:
@@ -79,7 +82,7 @@ class MarkedChats:
             )
             blank = Answer(self._job, name, chat.run + self._options.run - 1, chat.case)
             if chat.failure:
-                yield MissingAnswer(name, blank.run, chat.case, one_line(chat.failure))
+                yield MissingAnswer(name, self._run_lost(blank), chat.case, one_line(chat.failure))
             elif not chat.criteria:
                 yield Skipped(chat.place, UNMARKED)
             else:
@@ -100,14 +103,34 @@ class MarkedChats:
             extra={"origin": origin},
         )
         seen: Counter[str] = Counter()
-        for position, criterion in enumerate(chat.criteria):
+        hard = next((c for c in chat.criteria if not c.measured), chat.criteria[0])
+        for criterion in chat.criteria:
             seen[criterion.text] += 1
             item_id = answer.item_id(CRITERION.kind, criterion.text, seen[criterion.text])
-            item = Item(item_id, answer.id, CRITERION.kind, criterion.text, hard=position == 0)
+            item = Item(
+                *(item_id, answer.id, CRITERION.kind, criterion.text),
+                hard=criterion is hard,
+                came_judged=True,
+                extra={MEASURED: True} if criterion.measured else {},
+            )
             yield Entry(chat.place, Chat.name, answer, item, tuple(criterion.votes), by_model=True)
             for cast in criterion.votes:
                 if cast.label is None:
                     yield Skipped(f"{chat.place}, {cast.judge}: {cast.error}", UNMAPPED)
+
+    def _run_lost(self, blank: Answer) -> int:
+        """Each failure of a case has a run of its own, and the same one in a repeated import."""
+        earlier = self._failures[blank.id]
+        self._failures[blank.id] += 1
+        run = blank.run
+        while True:
+            answer_id = replace(blank, run=run).id
+            is_free = not self._store.answers.exists(answer_id)
+            if is_free or self._store.answers.was_missing(answer_id):
+                if not earlier:
+                    return run
+                earlier -= 1
+            run += 1
 
     def _run_of(self, blank: Answer, origin: str) -> int:
         """The run that holds this very chat, else the first that holds none of its case."""

@@ -1,6 +1,7 @@
 """promptfoo's results, as `promptfoo eval --output results.json` writes them."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -18,12 +19,18 @@ LONG_LISTS = (_RESULTS, "results.table.body", "config.tests")
 
 _PROVIDER_ERROR = 2
 _RUBRICS = ("llm-rubric", "g-eval", "model-graded-closedqa")
+# Each of these may also start with "not-".
+_MEASURED = re.compile(
+    r"(not-)?(i?contains.*|is-.*|equals|regex|starts-with|javascript|python|ruby|latency|cost"
+    r"|levenshtein|rouge.*|bleu|gleu|meteor|perplexity.*|similar.*|word-count|finish-reason)"
+)
 _TURNS = TypeAdapter(list[Turn])
 
 
 class _Assertion(Fields):
     type: str = ""
     value: Any = None
+    threshold: Any = None
     provider: Any = None
 
 
@@ -127,7 +134,8 @@ def _criteria(result: _Result) -> list[Criterion]:
     for grade in result.grading_result.component_results or (result.grading_result,):
         if (assertion := grade.assertion) is None or assertion.type == "assert-set":
             continue
-        value = _text(assertion.value).strip()
+        value = _text(grade.metadata.get("renderedAssertionValue") or assertion.value).strip()
+        value = value or _text(assertion.threshold)
         is_rubric = assertion.type in _RUBRICS
         text = value if is_rubric and value else f"{assertion.type}: {value}".removesuffix(": ")
         grader = assertion.provider or (is_rubric and result.test_case.options.get("provider"))
@@ -137,5 +145,5 @@ def _criteria(result: _Result) -> list[Criterion]:
         else:
             passed = grade.passed if isinstance(grade.passed, bool) else None
             cast = vote(judge, passed, grade.reason, grade.score)
-        add_vote(criteria, text, cast)
+        add_vote(criteria, text, cast, measured=bool(_MEASURED.fullmatch(assertion.type)))
     return criteria

@@ -6,7 +6,7 @@ from typing import ClassVar
 from engine.job.folder import JobFolder
 from engine.kinds.base import Exhibit, Figures, Kind, Measure, Rubric, Score, Tally, Worker
 from engine.kinds.chat import scoring
-from engine.kinds.chat.settings import CRITERION, HARD_SLOT, ChatProtocol
+from engine.kinds.chat.settings import CRITERION, HARD_SLOT, MEASURED, ChatProtocol
 from engine.kinds.chat.transcript import policy_sections, turn_sections
 from engine.records import UNRESOLVED, Answer, Flag, Item, Source
 from engine.store.labels import Mark
@@ -32,7 +32,7 @@ class Chat(Kind):
         return Exhibit("Chat", turns, "Policy", policy, quotable=turns + policy)
 
     def has_evidence(self, item: Item, answer: Answer) -> bool:
-        return bool(turn_sections(item, answer))
+        return item.extra.get(MEASURED) is not True and bool(turn_sections(item, answer))
 
     def slot(self, item: Item) -> str:
         return HARD_SLOT if item.hard else CRITERION.kind

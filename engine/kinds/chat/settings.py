@@ -11,6 +11,8 @@ from engine.kinds.base import Rubric
 CRITERION = Rubric("criterion", ("pass", "fail"), (), Path(__file__).with_name("criterion.md"))
 
 HARD_SLOT = "hard criterion"
+MEASURED = "measured"
+"""In an imported item's extra fields: code gave its mark, which no panel judges again."""
 
 
 class ChatProtocol(Protocol):
