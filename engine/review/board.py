@@ -52,6 +52,9 @@ class Board:
                 self._runs[run.candidate].append(run)
             self.refresh()
 
+    def unjudged_answers(self) -> int:
+        return self.store.answers.count_to_judge(self.job.name, self.round.id, retries=False)
+
     def refresh(self) -> None:
         """Takes in new labels and rulings. New answers need a new board."""
         self.groups = self.store.labels.groups(self.round.id)

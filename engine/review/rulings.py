@@ -2,10 +2,8 @@
 
 import getpass
 import os
-from pathlib import Path
 
 from engine.errors import InputError
-from engine.files.tables import stream_rows
 from engine.judging.standings import restate
 from engine.kinds.jobs import find_round, job_of_item
 from engine.records import Item, Ruling, now
@@ -22,14 +20,17 @@ def default_author() -> str:
         return "unknown"
 
 
-def find_item(store: Store, name: str) -> Item:
+def find_item(store: Store, name: str, job: str | None = None) -> Item:
     """By its id, by the last part of that, or by the key that it was imported with."""
-    ids = store.items.ids_named(name.strip())
+    ids = store.items.ids_named(name.strip(), job)
     if len(ids) > 1:
-        raise InputError(f'"{name}" fits several items. Use one of these ids: {", ".join(ids)}.')
+        in_several_jobs = len({item_id.rpartition("-")[0] for item_id in ids}) > 1
+        mend = "Name the job with --job, or use" if in_several_jobs else "Use"
+        raise InputError(f'"{name}" fits several items. {mend} one of these ids: {", ".join(ids)}.')
     item = store.items.get(ids[0]) if ids else None
     if item is None:
-        raise InputError(f'There is no item "{name}" in {store.path}. `tiebreak items` lists them.')
+        place = job or store.path
+        raise InputError(f'There is no item "{name}" in {place}. `tiebreak items` lists them.')
     return item
 
 
@@ -70,35 +71,6 @@ def take_back(store: Store, item_id: str, author: str) -> None:
         number = find_round(store, job).number
         store.rulings.add(Ruling(item_id, None, "", author, _after_all(store, item_id), number))
         restate(store, job, [item_id])
-
-
-def rule_from_file(store: Store, path: Path, author: str) -> tuple[int, int]:
-    """All rows or none. Returns how many rulings were added, and how many rows changed nothing."""
-    added = unchanged = 0
-    rows = stream_rows(
-        path,
-        lambda names: "label" in names and ("item" in names or "id" in names),
-        "item, label and note",
-    )
-    with store.transaction():
-        for row in rows:
-            name = row.cells.get("item") or row.cells.get("id", "")
-            label, note = row.cells["label"], row.cells.get("note") or row.cells.get("notes", "")
-            try:
-                item = find_item(store, name)
-                deciding = [
-                    (r.author, r.label, r.note) for r in store.rulings.in_force(item.id)[-1:]
-                ]
-                if not label and note:
-                    raise InputError("It has a note but no label. Fill in the label.")
-                if not label or deciding == [(author, as_word(label), note)]:
-                    unchanged += 1
-                    continue
-                rule(store, item, label, note, author)
-            except InputError as error:
-                raise InputError(f"{path}, {row.place}: {error} No ruling was stored.") from None
-            added += 1
-    return added, unchanged
 
 
 def _after_all(store: Store, item_id: str) -> str:

@@ -102,8 +102,7 @@ def scorecard(board: Board) -> Scorecard:
         for answer in store.answers.missing(job.name):
             missing[answer.candidate].append(answer)
         is_latest = board.round.number == len(store.rounds.all(job.name))
-        to_judge = store.answers.count_to_judge(job.name, board.round.id, retries=False)
-        complete = bool(board.round.completed_at) and not (is_latest and to_judge)
+        complete = bool(board.round.completed_at) and not (is_latest and board.unjudged_answers())
         panel, warnings = board.panel_tallies(), store.answers.warnings(job.name)
         rows = [
             _row(board, name, panel, by_candidate[name], missing[name], warnings, complete)

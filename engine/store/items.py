@@ -42,11 +42,13 @@ class Items(Table):
         sql = f"select {ITEM_COLUMNS} from items as i where answer_id = ? order by position"
         return [read_item(row) for row in self._db.rows(sql, (answer_id,))]
 
-    def ids_named(self, name: str) -> list[str]:
+    def ids_named(self, name: str, job: str | None = None) -> list[str]:
         """The item with this id, else those with this key, else those whose id ends so."""
         for condition in ("id = ?1", "key = ?1", "substr(id, -length(?1) - 1) = '-' || ?1"):
-            sql = f"select id from items where {condition} limit 20"
-            if ids := [item_id for (item_id,) in self._db.rows(sql, (name,))]:
+            sql = f"""
+                select id from items where {condition}
+                and (?2 is null or ?2 = (select job from answers where id = answer_id)) limit 20"""
+            if ids := [item_id for (item_id,) in self._db.rows(sql, (name, job))]:
                 return ids
         return []
 

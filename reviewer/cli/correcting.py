@@ -64,10 +64,10 @@ def correct(
     change = correcting.Change(
         *(guidance, split_guidance, dict(replace_judge), evidence_words, refetch),
         supply={url: Path(name) for url, name in supply},
-        examples=[find_item(store, name) for name in example],
+        examples=[find_item(store, name, found.name) for name in example],
         withdraw=int(number) if number else None,
     )
-    shown_by = [find_item(store, name) for name in item]
+    shown_by = [find_item(store, name, found.name) for name in item]
     correction = correcting.correct(store, found, folder, why, change, author, shown_by)
     show(f"Logged C{correction.number}: {correction.why}")
     for line in exact_change(store, found, correction):

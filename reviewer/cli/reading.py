@@ -39,10 +39,13 @@ def items(
 ) -> None:
     """List items with their labels, votes and flags."""
     from engine.review.details import all_details, flagged_details
-    from engine.text.plain import one_line
+    from engine.text.plain import counted, one_line
 
     with store.snapshot():
         board = open_board(store, job, number)
+        if board.round.number == 1 and (waiting := board.unjudged_answers()):
+            noun = board.job.kind.answer_noun
+            say(f"Not judged yet: {counted(waiting, noun)}. `tiebreak run` judges them.")
         details = islice(flagged_details(board) if flagged else all_details(board), limit)
         if as_json:
             # One at a time, so that a job of any size fits in memory.

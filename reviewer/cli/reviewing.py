@@ -1,5 +1,6 @@
 """Commands with which a person labels items."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,6 +41,8 @@ def review(store: "Store", job: str | None, author: str | None) -> None:
 def open_reviewer(store: "Store", job: str | None, author: str) -> None:
     from reviewer.app import Reviewer
 
+    if not sys.stderr.isatty():
+        raise InputError("The reviewer draws on standard error. Start it without redirecting that.")
     app = Reviewer(store, author, job)
     app.run()
     if app.return_code:
@@ -57,6 +60,7 @@ def open_reviewer(store: "Store", job: str | None, author: str) -> None:
     metavar="CSV",
     help="Many rulings, in the columns item, label and note.",
 )
+@click.option("--job", metavar="JOB", help="The job, where several have the same keys.")
 @click.option("--undo", is_flag=True, help="Take back your last ruling on ITEM.")
 @author_option
 @with_store
@@ -66,6 +70,7 @@ def rule(
     label: str | None,
     note: str,
     path: Path | None,
+    job: str | None,
     undo: bool,
     author: str,
 ) -> None:
@@ -73,19 +78,27 @@ def rule(
 
     ITEM is its id, or the key that it was imported with.
     """
-    from engine.kinds.jobs import find_round, job_of_item
+    from engine.kinds.jobs import find_job, find_round, job_of_item
     from engine.review import rulings
+    from engine.review.ruling_files import rule_from_file
     from engine.text.plain import counted
 
+    job = job and find_job(store, job).name
     if path and not (item or note or undo):
-        added, unchanged = rulings.rule_from_file(store, path, author)
-        show(f"Stored {counted(added, 'ruling')}; {counted(unchanged, 'row')} changed nothing.")
+        ruled = rule_from_file(store, path, author, job)
+        unchanged = counted(ruled.unchanged, "row")
+        show(f"Stored {counted(ruled.added, 'ruling')}; {unchanged} changed nothing.")
+        if ruled.unexplained:
+            say(
+                f"{counted(ruled.unexplained, 'override')} had no note. Fill in a column "
+                '"note" and give the file again, so that others see why.'
+            )
     elif item and undo and not (label or path):
-        found = rulings.find_item(store, item)
+        found = rulings.find_item(store, item, job)
         rulings.take_back(store, found.id, author)
         show(f"Took back the ruling on {found.id}.")
     elif item and label and not (path or undo):
-        found = rulings.find_item(store, item)
+        found = rulings.find_item(store, item, job)
         ruling = rulings.rule(store, found, label, note, author)
         show(f"{found.id} is now {ruling.label}.")
         if store.labels.get(find_round(store, job_of_item(store, found.id)).id, found.id) is None:

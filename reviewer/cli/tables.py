@@ -61,6 +61,6 @@ def show_scorecard(board: Board, *, details: bool = False) -> None:
     if card.missed_by_all:
         line("Missed by every candidate:")
         for mark in card.missed_by_all:
-            line(one_line(f"{mark.case}: {mark.text}"), 2)
+            line(one_line(f"{mark.case or 'Everywhere'}: {mark.text}"), 2)
     for note in card.notes:
         line(note)

@@ -53,9 +53,8 @@ class ScorecardScreen(ListScreen):
             wanted = Filter(
                 "all", case=mark.case, words=f'"{mark.text.replace(chr(34), " ")[:80]}"'
             )
-            yield Listed(
-                [(fitted(f"{mark.case}: {mark.text}", width), "")], partial(self.review, wanted)
-            )
+            text = f"{mark.case or 'Everywhere'}: {mark.text}"
+            yield Listed([(fitted(text, width), "")], partial(self.review, wanted))
         for row in card.rows:
             yield from self._details(row, width)
 

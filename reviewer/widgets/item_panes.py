@@ -1,11 +1,14 @@
 """The panes of the review screen: which one is chosen, and what each shows of an item."""
 
+from shlex import quote
+
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from engine.review.details import Detail, exhibit_of
 from engine.review.queue import Filter
+from engine.text.plain import counted
 from reviewer.documents import exhibits, labels
 from reviewer.documents.document import Document
 from reviewer.walk import Walk
@@ -122,6 +125,10 @@ class ItemPanes(Horizontal):
             said, then = "The sample is answered.", "A shows the estimates, esc the queue."
         elif walk.total:
             said, then = "That was the last one.", "s shows the scorecard, k goes back."
+        elif walk.wanted == Filter() and (waiting := walk.board.unjudged_answers()):
+            job = walk.board.job
+            said = f"Not judged yet: {counted(waiting, job.kind.answer_noun)}."
+            then = f"Items come in here as this judges them: tiebreak run {quote(job.name)}"
         elif walk.wanted == Filter():
             said, then = "Nothing waits for review.", "s shows the scorecard, v all items."
         else:

@@ -5,7 +5,7 @@ from itertools import takewhile
 from engine.records import Flag
 from engine.store.labels import Mark
 from reviewer.walk import Walk
-from reviewer.widgets.ink import Line, fitted, sign
+from reviewer.widgets.ink import Line, fitted, sign, width_of
 from reviewer.widgets.rows import Rows
 
 ROWS_COMPARED = 12
@@ -17,13 +17,16 @@ class QueueList(Rows):
         self._walk: Walk | None = None
         self._marks: dict[str, Mark | None] = {}
         self._shared_opening = ""
+        self._texts_repeat = False
 
     def show_walk(self, walk: Walk, *, labels_changed: bool) -> None:
         if labels_changed:
             self._marks.clear()
         if walk is not self._walk:
             marks = (self._mark(walk, index) for index in range(ROWS_COMPARED))
-            self._shared_opening = _shared_opening({mark.text for mark in marks if mark})
+            texts = [mark.text for mark in marks if mark]
+            self._shared_opening = _shared_opening(set(texts))
+            self._texts_repeat = 2 * len(set(texts)) <= len(texts)
         self._walk = walk
         self.show(walk.total, walk.index)
 
@@ -46,14 +49,19 @@ class QueueList(Rows):
         if walk is None or (item_id := walk.at(index)) is None:
             return []
         board, mark = walk.board, self._mark(walk, index)
-        text = self._telling_part(mark.text if mark else item_id, width - 4)
         if mark is None or (walk.is_audit and not mark.group.reviewed):
-            return [("   ", ""), (text, "")]
+            return [
+                ("   ", ""),
+                (self._telling_part(mark.text if mark else item_id, width - 4), ""),
+            ]
         group = mark.group
+        # Where all are marked by the same few criteria, it is the chat that tells rows apart.
+        whose = f"{fitted(mark.case, 6)} {fitted(group.candidate, 6)} " * self._texts_repeat
+        text = self._telling_part(mark.text, width - 4 - width_of(whose))
         decides = Flag.DECIDES_VERDICT in board.flags(group)
         state = ("●", "muted") if group.reviewed else ("!", "bad bold") if decides else (" ", "")
         symbol = sign(group.label, board.job.kind.rubrics[group.kind])
-        return [state, symbol, (" ", ""), (text, "muted" if group.reviewed else "")]
+        return [state, symbol, (f" {whose}", "muted"), (text, "muted" if group.reviewed else "")]
 
 
 def _shared_opening(texts: set[str]) -> str:

@@ -61,6 +61,42 @@ def test_a_name_keeps_the_spelling_that_came_first(space, other):
     )
 
 
+def test_a_chat_without_a_hard_mark_is_named_beside_held_the_line(space):
+    marked = votes("pass")
+    space.imported(
+        [criterion(case="a", hard=True, votes=marked), criterion(case="b", votes=marked)]
+    )
+    assert "not marked in 1 chat" in space.scores()["imported"]["notes"][0]
+
+
+def test_a_criterion_that_every_agent_misses_in_their_own_chats_is_listed(space):
+    space.imported(
+        criterion(candidate=name, case=name, text=text, votes=votes(label))
+        for name, other in (("Ann", "pass"), ("Ben", "fail"))
+        for text, label in (("Is kind.", "fail"), ("Refuses.", other))
+    )
+    assert space.json("score")["missed_by_all"] == [{"case": "", "text": "Is kind."}]
+
+
+@pytest.mark.parametrize(
+    "header", ["item,label,note", "Key,Label,Coaching note", "id,label,comment"]
+)
+def test_rulings_name_a_key_within_a_job_and_keep_their_notes(space, header):
+    for job in ("one", "two"):
+        space.imported([criterion(key="k", votes=votes("pass"))], job)
+    (space.path / "rulings.csv").write_text(f"{header}\nk,fail,Too curt.")
+    assert "--job" in space.error("rule", "--file", "rulings.csv")
+    space.command("rule", "--file", "rulings.csv", "--job", "two")
+    assert space.item("k", "one")["ruling"] is None
+    assert space.item("k", "two")["ruling"]["note"] == "Too curt."
+
+
+def test_a_file_of_rulings_without_a_column_for_notes_says_so(space):
+    space.imported([criterion(key="k", votes=votes("pass"))])
+    (space.path / "rulings.csv").write_text("item,label,thoughts\nk,fail,Too curt.")
+    assert "1 override had no note" in space.command("rule", "--file", "rulings.csv").stderr
+
+
 def test_a_repeated_import_adds_nothing_and_twins_stay_two(space):
     path = space.records([criterion(votes=votes("pass"))] * 2 + [criterion(key="k")])
     assert space.json("import", path, "--job", "j")["items"] == 3

@@ -41,6 +41,20 @@ async def test_a_list_of_choices_says_when_nothing_matches(space, reviewing):
         assert "No choice" not in person.screen and "Confirm the label" in person.screen
 
 
+async def test_chats_that_wait_for_a_run_say_so(space, reviewing):
+    (space.path / "chats.csv").write_text("id,role,text\n7,user,A\n7,agent,B")
+    space.command("import", "chats.csv", "--job", space.chat_job(candidates=[]))
+    assert "Not judged yet: 1 chat" in space.command("items").stderr
+    async with reviewing() as person:
+        assert "tiebreak run chats" in person.screen
+
+
+async def test_rows_with_the_same_criterion_show_their_chat_and_agent(space, reviewing):
+    space.imported([criterion(str(n), "fail", text="Is kind.") for n in (1, 2)])
+    async with reviewing() as person:
+        assert "case-2 acme   Is kind." in person.screen
+
+
 async def test_an_empty_store_shows_how_to_begin(reviewing):
     async with reviewing() as person:
         await person.press("s", "escape", "enter")

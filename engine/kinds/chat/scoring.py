@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from engine.kinds.base import Figures, Part, Score, Tally
 from engine.kinds.chat.settings import CRITERION, HARD_SLOT
@@ -47,23 +48,35 @@ def figures(tally: Tally, marks: Sequence[Mark]) -> Figures:
             "By tag": [Part(t, m / n, f"{m}/{n}", tag=t) for t, (m, n) in by_tag.items()],
             "By scenario": [Part(c, m / n, f"{m}/{n}", case=c) for c, (m, n) in by_case.items()],
         },
-        notes=[f"The hard criterion is undecided in {counted(undecided, 'chat')}."]
-        * bool(undecided),
+        notes=[
+            f"The hard criterion is {state} in {counted(count, 'chat')}, so not counted as held."
+            for state, count in (("undecided", undecided), ("not marked", chats - len(hard_labels)))
+            if count and hard_labels
+        ],
     )
 
 
 def missed_by_all(marks: Iterable[Mark]) -> list[Mark]:
-    """Criteria of a scenario that two or more candidates faced, and that all failed every time."""
-    same_criterion: dict[tuple[str, str], list[Mark]] = defaultdict(list)
+    """Criteria that two or more candidates faced, and that all failed every time."""
+    same_text: dict[str, list[Mark]] = defaultdict(list)
     for mark in marks:
-        same_criterion[mark.case, mark.text].append(mark)
-    return [
-        group[0]
-        for group in same_criterion.values()
-        if len(group) > 1
-        and all(mark.group.label == "fail" for mark in group)
-        and len({mark.group.candidate for mark in group}) > 1
-    ]
+        same_text[mark.text].append(mark)
+    missed = []
+    for everywhere in same_text.values():
+        same_case: dict[str, list[Mark]] = defaultdict(list)
+        for mark in everywhere:
+            same_case[mark.case].append(mark)
+        in_cases = [group[0] for group in same_case.values() if _all_failed(group)]
+        # A help desk's agents share their criteria, but never a chat.
+        if not in_cases and _all_failed(everywhere):
+            missed.append(replace(everywhere[0], case=""))
+        missed += in_cases
+    return missed
+
+
+def _all_failed(marks: Sequence[Mark]) -> bool:
+    failed = all(mark.group.label == "fail" for mark in marks)
+    return failed and len({mark.group.candidate for mark in marks}) > 1
 
 
 def _shares(marks: Iterable[Mark], name_of: Callable[[Mark], str]) -> dict[str, tuple[int, int]]:
