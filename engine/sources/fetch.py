@@ -1,6 +1,7 @@
 """Getting a cited page: saved, direct, by the fallback, or from the archive."""
 
 import asyncio
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -21,6 +22,8 @@ _READERS = 4
 
 # Gemini cites through Google's own redirects, which expire. That says nothing of the page.
 _EXPIRING_LINKS = "/grounding-api-redirect/"
+# Cut short, broken over two lines, or run together with the words after it.
+_DOUBTFUL_END = re.compile(r"\.\.\.|…|(?:[-_]|['’]s)$")
 
 
 class Fetcher:
@@ -103,6 +106,9 @@ class Fetcher:
             return "archived", await self._archive.copy_of(cited, attempts)
         except NoPage as failure:
             is_missing = is_missing and isinstance(failure, NotFound)
+        if is_missing and _DOUBTFUL_END.search(url):
+            attempts.append(Attempt("direct", url, "the address may not be whole as written"))
+            is_missing = False
         return "fabricated" if is_missing else "unreachable", Page("")
 
     async def _read_live(self, cited: Location, route: Route) -> Page:

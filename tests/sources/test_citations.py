@@ -32,6 +32,7 @@ def read(report):
     "marker",
     [
         *("[1][2]", "[1, 2]", "[1,2]", "[1-2]", "[1–2]", "[1]–[2]", "[1], [2]", "[1; 2]"),
+        *("[1 and 2]", "(@a,@b)", "(@a;@b)", "(source: _@a_, _@b_)"),
         *("[^1][^2]", "[cite: 1, 2]", "[[1]][[2]]", r"\[1\]\[2\]", "[web:1][web:2]", "([1], [2])"),
         *("【1】【2】", "【1†L3-L9】【2†source】", "<sup>1,2</sup>", "<sup>[1][2]</sup>", "¹˒²"),
         *("[[1]](@a)[[2]](@b)", "[1](@a), [2](@b)", "([1](@a); [2](@b))", "[[1](#r1), [2](#r2)]"),
@@ -46,8 +47,46 @@ def test_markers_before_and_after_the_full_stop(marker, place):
 
 
 @pytest.mark.parametrize(
+    ("written", "ending"),
+    [
+        *((text, "") for text in ("@a—its page", "{@a}", "@a²", "@a&nbsp;now", "_see @a_ now")),
+        *((f"@a{ending} now", ending) for ending in ("_", "...", "/2023–24", "/{id}")),
+    ],
+)
+def test_where_a_bare_url_ends(written, ending):
+    (sentence,) = read_sentences(f"It is at {written}.".replace("@a", "https://a.example/p"))
+    assert sentence.urls == (f"https://a.example/p{ending}",)
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        '<a id="r1"></a>[1] One @a\n\n<a id="r2"></a>[2] Two @b',
+        '<a name="r1"></a>1. One @a\n\n<span id="r2">[2]</span> Two @b',
+        "Source 1: @a\nSource 2: @b",
+        "```\n[1] @a\n[2] @b\n```",
+    ],
+)
+def test_entries_behind_anchors_words_and_fences(entries):
+    report = f"Clubs grew [1]. Fees fell [[2]](#r2).\n\n## Sources\n\n{entries}"
+    assert read(report) == ["Clubs grew. <a>", "Fees fell. <b>"]
+
+
+def test_markers_that_are_codes():
+    report = "Clubs grew [S1]. Fees fell [Ruiz2020].\n\n## Sources\n[S1] @a\n[Ruiz2020] @b"
+    assert read(report) == ["Clubs grew. <a>", "Fees fell. <b>"]
+
+
+def test_cited_prose_under_the_title_sources_is_checked():
+    report = "## Sources\n\nIt had 2,400 courts in 2024 ([One](@a)). No later count could be found."
+    assert read(report) == ["It had 2,400 courts in 2024. <a>", "No later count could be found."]
+
+
+@pytest.mark.parametrize(
     ("body", "sentences"),
     [
+        ("Fees are max. 30 euros [1].", ["Fees are max. 30 euros. <a>"]),
+        ("Approx. 2,400 courts exist [1].", ["Approx. 2,400 courts exist. <a>"]),
         ("Clubs grew [1-3].", ["Clubs grew. <a b c>"]),
         ("Clubs grew [1]–[3].", ["Clubs grew. <a b c>"]),
         ("Clubs grew[1] and fees fell [2], too.", ["Clubs grew and fees fell, too. <a b>"]),

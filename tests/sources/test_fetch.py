@@ -134,6 +134,12 @@ async def test_a_404_that_was_never_archived_is_fabricated(fetcher, site):
     assert tries(source) == [("direct", "404 Not Found"), ("fallback", "404 Not Found"), NO_COPY]
 
 
+@pytest.mark.parametrize("path", ["/long-ti...", "/…/page", "/wrapped-", "/club's", "/a_"])
+async def test_an_address_that_may_not_be_whole_is_doubt(fetcher, site, path):
+    source = await fetcher.fetch(site.url(path))
+    assert (source.state, "not be whole" in source.attempts[-1].outcome) == ("unreachable", True)
+
+
 async def test_an_expired_search_redirect_is_doubt(fetcher, site):
     source = await fetcher.fetch(site.url("/grounding-api-redirect/AUZIYQ", host="site.test"))
     assert source.state == "unreachable"

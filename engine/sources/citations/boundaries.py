@@ -15,9 +15,10 @@ _A_WORD = "字"
 _AFTER_UNIT = re.compile(r"(?:\d ?[a-z]{1,3}|\b(?:no|art|etc|min|max))\. ++(?=[A-Z][a-z])")
 _AFTER_CITATION = re.compile(rf"[.!?。！？][\"”’)]?\s*+{GONE}[\s{GONE}]*+(?=\w)")
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:vs|approx|ca|cf|e\.g|i\.e|incl|excl|est|avg|resp|z\.B|bzw|bijv|o\.a)|^\W*[\d.]{1,8})"
-    r"\.\s*$"
+    r"(?:\b(?:vs|[Aa]pprox|[Cc]a|[Cc]f|[Ee]\.g|i\.e|[Ii]ncl|[Ee]xcl|[Ee]st|[Aa]vg|resp|z\.B|bzw"
+    r"|bijv|o\.a)|^\W*[\d.]{1,8})\.\s*$"
 )
+_LIMIT = re.compile(r"(?<!\d)(?<!\d )\b[Mm](?:ax|in)\.\s*$")
 _INITIALISM = re.compile(r"\b(?:[A-Z]\.){2,}\s*$|\b(?:Inc|Ltd|Corp|Co|al)\.\s*$")
 _OPENER = re.compile(
     r"(?:The|This|That|These|Those|It|Its|In|A|An|However|But|They|There|We|For|As|By|While)\b"
@@ -40,6 +41,8 @@ def sentence_starts(passage: Passage) -> list[int]:
         if start <= first_word or not any(map(str.isalnum, view[start:end])):
             continue
         if _LOWER_WORD.match(view, start) or _ABBREVIATION.search(before):
+            continue
+        if start not in cited and _LIMIT.search(before) and not view[start].isalpha():
             continue
         if start in cited or not _INITIALISM.search(before) or _OPENER.match(view, start):
             starts.append(start)

@@ -31,6 +31,7 @@ _TOKEN = re.compile(
     r"|(?P<emphasis>\*++|_++|~~|\\$)",
     re.MULTILINE,
 )
+_CODE_MARKER = re.compile(markers.CODE)
 _BREAKING_TAG = re.compile(r"</?(?:br|p|li|div|t[dhr])\b", re.IGNORECASE)
 _LABEL_MARKUP = re.compile(r"(?<!\\)[*`]|</?\w++>|^_++|_$|[\x00-\x08\x0e-\x1b\x7f]")
 
@@ -139,9 +140,7 @@ def _add_token(passage: Passage, token: re.Match[str], offset: int, style: Style
             elif written[0] != "!" and not label.startswith("!["):
                 _add_link(passage, label, span, Citation((page,) if page else ()))
         case "url":
-            url = token["angled"] or links.trim_bare_url(token["bare"])
-            if token.string[0] == "_" and end == len(token.string):
-                url = links.trim_bare_url(url.rstrip("_"))
+            url = token["angled"] or links.trim_bare_url(token["bare"], token.string, start)
             end = end if token["angled"] else start + len(url)
             if not (page := links.target_page(url)):
                 return None
@@ -151,7 +150,10 @@ def _add_token(passage: Passage, token: re.Match[str], offset: int, style: Style
             is_aside = before.endswith("(") and key.isdigit() and bool(token["key"])
             if key not in style.references and not is_aside:
                 return None
-            _add_link(passage, token["name"], span, style.cite((key,), span[0]))
+            is_marker = not token["key"] and _CODE_MARKER.fullmatch(token["name"])
+            _add_link(
+                passage, "" if is_marker else token["name"], span, style.cite((key,), span[0])
+            )
         case "internal":
             names = tuple(re.findall(r"turn\d+[a-z]+\d+", written))
             passage.add(MARKER, "", span, Citation(missing=names))

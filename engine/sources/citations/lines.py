@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from engine.sources.citations.titles import is_list_title
+
 Kind = Literal["heading", "text", "item", "row"]
 
 _LINE = re.compile(r"([^\r\n\u2028\u2029]*+)(?:\r\n|[\r\n\u2028\u2029]|\Z)")
@@ -127,20 +129,24 @@ def _classify(line: Line, above: Line | None) -> Line:
 
 
 def _outside_fences(report: str) -> Iterator[tuple[int, str]]:
-    """Each line with its offset; a line of fenced code comes as an empty one."""
-    fence = ""
+    """Each line with its offset; fenced code comes as empty lines, unless it lists sources."""
+    fence = above = ""
+    holds_list = False
     first_text = _margin(report)
     for match in _LINE.finditer(report):
         text = match[1][_margin(match[1]) :].rstrip()
         opening = None if fence else _FENCE.match(text)
         if not fence and not opening:
+            above = text or above
             yield match.start(), match[1]
             continue
-        yield match.start(), ""
         if not opening:
             if text.startswith(fence) and not text.strip(fence[0]):
                 fence = ""
+            yield match.start(), match[1] if fence and holds_list else ""
             continue
+        yield match.start(), ""
+        holds_list, above = is_list_title(above), ""
         language = text[opening.end() :].strip().lower()
         wraps_report = language in ("markdown", "md") and match.start() <= first_text
         if not wraps_report:

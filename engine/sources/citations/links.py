@@ -14,21 +14,30 @@ ANCHOR = (
     r"<a\s[^<>]{0,200}?href=[\"'](?P<href>[^\"<>\s]*)[\"'][^<>]*+>"
     r"(?P<anchor>(?:[^<]|<(?!/?a\b))*+)</a>"
 )
-_URL_CHARACTER = r"[^\s<>()\[\]\"`|“”\x00-\x1f\u200b\u3000-\u303f\uff01-\uff0f\uff1a-\uff1f]"
+# An em dash, a space in HTML and the next URL of a list end a bare URL.
+_URL_CHARACTER = r"(?!&nbsp;|[,;]https?://)[^\s<>()\[\]\"`|“”—\x00-\x1f\u200b\u3000-\u303f\uff01-\uff0f\uff1a-\uff1f]"
 BARE_URL = (
     r"<(?P<angled>(?i:https?)://[^\s<>]++)>"
     rf"|(?P<bare>(?:(?i:https?)://(?:\[[\da-fA-F:]++\])?|(?<![\w./@])www\.(?=[\w-]++\.\w))"
-    rf"(?:{_URL_CHARACTER}|\({_URL_CHARACTER}*+\)|\[[a-z_]*+\](?=[=\[]))++)"
+    rf"(?:{_URL_CHARACTER}|\((?:{_URL_CHARACTER})*+\)|\[[a-z_]*+\](?=[=\[]))++)"
 )
 
 _ANY = re.compile(f"{LINK}|{ANCHOR}|{BARE_URL}")
 _TITLE = re.compile(r"\s[\"'(]")
+_OPEN_ITALICS = re.compile(r"(?<![\w/])_++[^\s_][^_]*+$|(?<![\w/])_$")
+_SHORTENED = re.compile(r"\.\.\.|…")
 _WEB = re.compile(r"https?://[^\s/]", re.IGNORECASE)
 
 
-def trim_bare_url(url: str) -> str:
-    """Without the punctuation and emphasis of the sentence around it."""
-    return url.rstrip(".,;:!?*'’»…\\")
+def trim_bare_url(url: str, text: str, start: int) -> str:
+    """Without the punctuation and emphasis of the `text`, in which it stands at `start`."""
+    around = ".,;:!?*'’»…\\⁰¹²³⁴⁵⁶⁷⁸⁹" + "}" * ("{" not in url)
+    if text.startswith("_") or _OPEN_ITALICS.search(text[max(0, start - 300) : start]):
+        around += "_"
+    trimmed = url.rstrip(around)
+    # A path that was shortened keeps its dots, so that nobody takes it for the whole address.
+    dots = _SHORTENED.match(url, len(trimmed)) if trimmed.count("/") > 2 else None
+    return trimmed + (dots[0] if dots else "")
 
 
 def target_page(target: str) -> str:
@@ -45,7 +54,7 @@ def pages_in(text: str) -> tuple[str, ...]:
             match["target"]
             or match["href"]
             or match["angled"]
-            or trim_bare_url(match["bare"] or "")
+            or trim_bare_url(match["bare"] or "", text, match.start())
         )
         for match in _ANY.finditer(text)
     )

@@ -8,13 +8,15 @@ WIDEST_RANGE = 50
 
 _PREFIX = r"(?i:(?:cite|citation|source|ref|web)s?[:.]? ?|\^)"
 _NUMBER = r"[0-9]{1,3}+(?: ?[-–—] ?[0-9]{1,3}+)?+"
-_NUMBERS = rf"{_PREFIX}?{_NUMBER}(?:\s?[,;，、]\s?{_PREFIX}?{_NUMBER})*+"
+_NUMBERS = rf"{_PREFIX}?{_NUMBER}(?:\s?(?:[,;，、&]|and)\s?{_PREFIX}?{_NUMBER})*+"
 _INSIDE = rf" ?{_NUMBERS}(?:†[^\[\]【】]*+|, pp?\. ?[\d–-]++|:\d++†[^\[\]【】]*+)? ?"
 _BRACKET_RANGE = r"\[[0-9]{1,3}\][-–—]\[[0-9]{1,3}\](?!\()"
 BRACKETED = (
     rf"{_BRACKET_RANGE}|\[\[{_INSIDE}\]\]"
     rf"|\\?[\[【［]{_INSIDE}\\?[\]】］]|\[\^[^\s\[\]]{{1,100}}\]"
 )
+CODE = r"[A-Za-z]{1,20}+[0-9]{1,4}+[a-z]?"
+"""A marker such as S1 or Ruiz2020, which counts only where a list has that entry."""
 RAISED = (
     rf"<sup>{_NUMBERS}</sup>|\^{_NUMBERS}\^"
     rf"|[{SUPERSCRIPT_DIGITS}]++(?:[,˒⁻–][{SUPERSCRIPT_DIGITS}]++)*+"

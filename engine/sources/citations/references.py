@@ -9,6 +9,7 @@ from engine.sources.citations.lines import Line
 from engine.sources.citations.links import pages_in, without_links
 from engine.sources.citations.markers import (
     BRACKETED,
+    CODE,
     SUPERSCRIPT_DIGITS,
     has_bare_marker,
     has_bracket_marker,
@@ -21,12 +22,13 @@ Pages = tuple[str, ...]
 MOST_PAGES_IN_ENTRY = 10
 
 _LABEL = re.compile(
-    r"[*_|\s]*+(?:"
+    r"(?:[*_|\s]|<(?:a|span) (?:id|name)=[^<>]*+>|</(?:a|span)>)*+(?:"
     r"\[(?P<defined>[^\[\]]{1,100})\]:"
     r"|(?:\\?\[{1,2}|【|\(|<sup>\[?)(?:\^|cite: ?|source )?(?P<bracketed>\d{1,3})"
     r"(?:\\?\]{1,2}|】|\)|\]?</sup>)"
     rf"|(?P<raised>[{SUPERSCRIPT_DIGITS}]{{1,3}})"
-    r"|(?P<plain>\d{1,3})(?:\\?[.):](?!\d)|\s*+\||、|\s(?=http))"
+    rf"|\[(?P<code>{CODE})\](?=\s)"
+    r"|(?:source |ref(?:erence)? )?(?P<plain>\d{1,3})(?:\\?[.):](?!\d)|\s*+\||、|\s(?=http))"
     r")",
     re.IGNORECASE,
 )
@@ -136,9 +138,8 @@ def _belongs(title: Line, line: Line, below: Sequence[Line], is_first: bool) -> 
 def _is_entry(line: Line) -> bool:
     if line.kind in ("item", "row") or _label(line):
         return True
-    return bool(pages_in(line.text)) and (
-        len(without_links(line.text)) < 60 or not line.text.endswith((").", "].", "))"))
-    )
+    is_prose = line.text.endswith((").", "].", "))")) or ")). " in line.text
+    return bool(pages_in(line.text)) and (len(without_links(line.text)) < 60 or not is_prose)
 
 
 def _is_linked_entry(line: Line) -> bool:
@@ -181,6 +182,8 @@ def _stands_alone(lines: Sequence[Line], index: int, guess: bool, in_list: bool)
         return bool(_ONE_TARGET.fullmatch(rest) and pages_in(rest))
     if in_list or rest.lstrip().startswith("http"):
         return True
+    if label["code"]:
+        return False
     # A wrapped paragraph can put a marker at the start of a line.
     opens_block = line.after_gap or line.kind == "item" or _label(line) == "1"
     has_page = pages_in(rest) or any(map(_is_url, lines[index + 1 : index + 2]))
