@@ -161,6 +161,9 @@ def reply_of(model: Model, request: Request, response: Any) -> Reply:
     text = choice.message.content or ""
     input_tokens = getattr(usage, "prompt_tokens", 0) or 0
     output_tokens = getattr(usage, "completion_tokens", 0) or 0
+    # Some providers count reasoning in the total alone.
+    unlisted = max(0, (getattr(usage, "total_tokens", 0) or 0) - input_tokens - output_tokens)
+    output_tokens += unlisted
     is_counted = min(input_tokens, output_tokens) >= 0 and input_tokens + output_tokens > 0
     if not is_counted:
         input_tokens, output_tokens = guessed_tokens(request, text)
@@ -169,6 +172,8 @@ def reply_of(model: Model, request: Request, response: Any) -> Reply:
     listed_cost = (
         response._hidden_params.get("response_cost") if is_counted and not model.price else None
     )
+    if listed_cost and unlisted:
+        listed_cost = max(listed_cost, token_cost(model, input_tokens, output_tokens))
     return Reply(
         text=text,
         truncated=choice.finish_reason == "length",

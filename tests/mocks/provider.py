@@ -11,6 +11,10 @@ from tests.mocks.serving import Serving
 _PART = re.compile(r'<(quoted-\w+) title="([^\n]*)">\n(.*?)\n</\1>', re.DOTALL)
 
 
+def _with_total(usage):
+    return {"total_tokens": usage["prompt_tokens"] + usage["completion_tokens"]} | usage
+
+
 @dataclass
 class Call:
     body: dict
@@ -143,7 +147,7 @@ class _Handler(BaseHTTPRequestHandler):
                 "choices": [
                     {"index": 0, "message": message, "finish_reason": response.finish_reason}
                 ],
-                **({"usage": {"total_tokens": 110} | response.usage} if response.usage else {}),
+                **({"usage": _with_total(response.usage)} if response.usage else {}),
             }
         content = json.dumps(payload).encode()
         self.send_response(response.status)

@@ -23,8 +23,9 @@ def dear_job(space, tokens, **harness):
     return space.chat_job(candidates=[bot], judges=judges, **settings)
 
 
-def test_reasoning_tokens_are_billed_once(space):
-    usage = {"prompt_tokens": 100, "completion_tokens": 900}
+@pytest.mark.parametrize("completion", [900, 50])
+def test_reasoning_tokens_are_billed_once_wherever_they_are_counted(space, completion):
+    usage = {"prompt_tokens": 100, "completion_tokens": completion, "total_tokens": 1000}
     usage["completion_tokens_details"] = {"reasoning_tokens": 850}
     space.provider.models["bot"] = lambda call: Response("No.", usage=usage)
     space.command("run", space.chat_job(turns=1))
