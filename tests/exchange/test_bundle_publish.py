@@ -102,6 +102,16 @@ def test_a_redacted_span_is_gone_from_every_file_and_the_scores_verify(space):
     assert answer["text"][slice(*toll["span"])].startswith("The toll is 5 euros")
 
 
+@pytest.mark.parametrize(
+    "written",
+    ["Jane [Doe](https://a.example/)", "[Jane](https://a.example/) Doe", "Jane <b>Doe</b>"],
+)
+def test_markup_inside_a_span_does_not_save_it(space, written):
+    space.imported([criterion(text=f"Ask {written} first.")])
+    space.command("publish", "out", "--redact", "Jane Doe")
+    assert "jane" not in everything(space.path / "out")
+
+
 def test_a_span_is_redacted_from_a_workbook_and_its_comments(space):
     folder = space.job("chats", {"kind": "chat", "scenarios": "jane doe.xlsx"}, candidates=["bot"])
     book = Workbook()

@@ -19,8 +19,10 @@ ANY_MARKER = re.compile("|".join(map(re.escape, (MARKER, KEY, PATH))))
 
 MAX_SPAN_CHARACTERS = 5000
 
-# What may stand between two words: line ends and their escapes, Markdown, the joints of a URL.
-_BETWEEN_WORDS = r"(?:[\s*_+\-]|%20|\\[nrt]|\\\s|&nbsp;){1,200}"
+# What may stand between two words: line ends and their escapes, markup, the joints of a URL.
+_BETWEEN_WORDS = (
+    r"(?:[\s*_+\-`\[]|\](?:\([^()\s]{0,2000}\))?+|</?[a-z]{1,6}>|%20|\\[nrt]|\\\s|&nbsp;){1,200}"
+)
 _LOOKALIKES = ("'’‘", '"“”', "-–—‑")
 
 _NAME = r"""[^\s/\\"'<>|:;,()\[\]]"""
