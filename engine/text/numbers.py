@@ -40,6 +40,11 @@ _NUMBER = re.compile(
     r"|\d+(?:[.,]\d+)*)"
     rf"(?:[{_SPACES}-]?(?P<scale>(?i:{_SCALE})(?![{_LETTER}\d²³])|[千万萬亿億]))?"
 )
+_AMOUNT_IN_WORDS = re.compile(
+    rf"\b(?:a|{_SMALL_WORDS[0].replace(' ', '|')}|{_TENS.replace(' ', '|')})"
+    r"[ -](?:hundred|thousand|[mb]illion|trillion|per ?cent)\b",
+    re.IGNORECASE,
+)
 _GROUPED = {
     mark: re.compile(rf"(?!0)\d{{1,3}}(?:[{mark}]\d{{3}})+|(?!0)\d\d?(?:[{mark}]\d\d)+,\d{{3}}")
     for mark in ".,"
@@ -69,7 +74,9 @@ def find_numbers(text: str) -> list[Number]:
 
 
 def has_number(text: str) -> bool:
-    return any(_stands_alone(match) for match in _NUMBER.finditer(text))
+    """In digits, or as an amount in words. A word alone, as in "one of them", is too often none."""
+    in_digits = any(_stands_alone(match) for match in _NUMBER.finditer(text))
+    return in_digits or bool(_AMOUNT_IN_WORDS.search(text))
 
 
 def missing_numbers(claim: str, page: str) -> list[Number]:

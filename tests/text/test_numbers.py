@@ -68,6 +68,11 @@ def test_digits_beside_a_unit_are_a_number(text):
     assert has_number(text)
 
 
+def test_only_an_amount_in_words_is_a_number():
+    assert all(map(has_number, ["two million euros", "Three hundred clubs", "forty per cent"]))
+    assert not any(map(has_number, ["one of the best", "millions of fans", "a percentage"]))
+
+
 def test_a_number_has_every_reading():
     (number,) = find_numbers("Some 1.200 courts.")
     assert (number.start, number.end) == (5, 10)
