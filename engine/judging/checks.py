@@ -13,7 +13,7 @@ from engine.job.harness import Model
 from engine.judging.estimate import Estimate, estimate_run
 from engine.judging.readying import ready_models
 from engine.judging.rounds import nothing_to_run, wanted_answers
-from engine.judging.seating import candidate_families, check_seating, seated_judges
+from engine.judging.seating import candidate_families, check_seating, judged_by_kin, seated_judges
 from engine.judging.session import Cancelled, open_session
 from engine.judging.versions import present_version, require_logged, waiting_corrections
 from engine.judging.watcher import Watcher
@@ -75,6 +75,7 @@ def check(store: Store, wanted: str | None, watcher: Watcher, *, probe: bool = F
         require_logged(store, job.name, harness)
     with findings.noting():
         findings.warnings += check_seating(harness, families)
+        findings.warnings += judged_by_kin(store, job.name, harness)
     models: list[Model] = [*(c for c in candidates if c.model), *seated_judges(harness, families)]
     findings.problems += [*worker.obstacles(candidates), *readiness.obstacles(models)]
     if waiting := waiting_corrections(store, job.name):

@@ -15,7 +15,12 @@ from engine.judging.panel import Panel
 from engine.judging.replies import read_votes
 from engine.judging.requests import judge_request
 from engine.judging.rounds import require_answers, reuse_from, unfinished_round, wanted_answers
-from engine.judging.seating import candidate_families, check_seating, judges_by_candidate
+from engine.judging.seating import (
+    candidate_families,
+    check_seating,
+    judged_by_kin,
+    judges_by_candidate,
+)
 from engine.judging.versions import Version, present_version, require_logged
 from engine.kinds.base import Question, Tools
 from engine.kinds.jobs import Job
@@ -93,6 +98,11 @@ def repeated_round(store: Store, job: Job, folder: JobFolder) -> Round | None:
     if not rounds or not rounds[-1].completed_at or rounds[-1].version != version:
         return None
     if store.answers.count_to_judge(job.name, rounds[-1].id, retries=True):
+        return None
+    groups = store.labels.groups(rounds[-1].id).values()
+    if any(": failed" in group.pattern for group, _ in groups):
+        return None
+    if judged_by_kin(store, job.name, folder.harness):
         return None
     if rounds[-1].number == 1 and any(answer.itemised for answer in store.answers.all(job.name)):
         return None

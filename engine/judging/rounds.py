@@ -8,7 +8,7 @@ from engine.errors import InputError
 from engine.job.folder import JobFolder
 from engine.job.harness import Candidate
 from engine.judging.readying import ready_models
-from engine.judging.seating import check_seating, seated_judges
+from engine.judging.seating import check_seating, judged_by_kin, seated_judges
 from engine.judging.summary import Summary
 from engine.judging.versions import Version
 from engine.judging.watcher import Watcher
@@ -32,6 +32,8 @@ def run(
         wanted = list(wanted_answers(store, folder, work.worker))
         for remark in [] if store.jobs.frozen_files(job.name) else work.worker.remarks():
             watcher.warn(remark)
+        for warning in judged_by_kin(store, job.name, folder.harness):
+            watcher.warn(warning)
         if not wanted and not store.answers.families(job.name):
             raise InputError(nothing_to_run(folder))
         rounds = store.rounds.all(job.name)
@@ -68,6 +70,8 @@ def rejudge(
         work = RoundWork(store, job, folder, watcher, cluster)
         require_answers(store, folder)
         _make_ready(work, [])
+        for warning in judged_by_kin(store, job.name, folder.harness):
+            watcher.warn(warning)
         with store.transaction():
             freeze(store, job, folder)
             for _, blank in list(wanted_answers(store, folder, work.worker)):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from engine.errors import InputError
 from engine.job.harness import Harness, Judge
 from engine.models.families import family_of
+from engine.store import Store
 
 
 def candidate_families(harness: Harness, stored: Mapping[str, str]) -> dict[str, str]:
@@ -35,6 +36,25 @@ def seated_judges(harness: Harness, families: Mapping[str, str]) -> list[Judge]:
     """Each judge of any candidate, once."""
     panels = judges_by_candidate(harness, families).values()
     return list({judge.name: judge for panel in panels for judge in panel}.values())
+
+
+def judged_by_kin(store: Store, job: str, harness: Harness) -> list[str]:
+    """Warnings about candidates whose family was named only after they were judged."""
+    if (current := store.rounds.current(job)) is None:
+        return []
+    families = candidate_families(harness, store.answers.families(job))
+    kin = {
+        (group.candidate, judge.name): None
+        for group, _ in store.labels.groups(current.id).values()
+        for judge in harness.judges
+        if f", {judge.name}: " in f", {group.pattern}"
+        and family_of(judge) == families.get(group.candidate)
+    }
+    return [
+        f"In round {current.number}, {candidate} was judged by {judge}, which is of its own "
+        "family. A re-judge leaves that judge out, and may change its labels."
+        for candidate, judge in kin
+    ]
 
 
 def check_seating(harness: Harness, families: Mapping[str, str]) -> list[str]:

@@ -21,6 +21,8 @@ from engine.text.plain import counted
 
 Wanted = Sequence[tuple[Candidate, Answer]]
 
+STOPPED = "the run stopped before it"
+
 
 class RoundWork:
     def __init__(
@@ -52,6 +54,8 @@ class RoundWork:
                     await self._judge_answers(session, this_round)
             except (BudgetReached, Cancelled) as stop:
                 summary.undone.append(str(stop))
+                self._record_unasked(wanted)
+        was_stopped = bool(summary.undone)
         caller = session.tools.caller
         for candidate, warnings in store.answers.warnings(name).items() if wanted else ():
             self.watcher.warn(f"{candidate}: {' '.join(warnings)}")
@@ -61,10 +65,19 @@ class RoundWork:
             unjudged = store.answers.count_to_judge(name, this_round.id, retries=False)
             if got_answers and not unjudged and self._has_results(this_round):
                 store.rounds.complete(this_round.id)
-        summary.undone += self._undone(this_round, wanted, unjudged, caller.stopped.values())
+        told = [*caller.stopped.values(), STOPPED]
+        summary.undone += self._undone(this_round, wanted, unjudged, told, was_stopped)
         summary.calls, summary.reused = caller.made, caller.reused
         summary.cost_usd = store.calls.spent_usd(name) - spent_before
         return summary
+
+    def _record_unasked(self, wanted: Wanted) -> None:
+        answers, name = self._store.answers, self._job.name
+        with self._store.transaction():
+            for _, blank in wanted:
+                if not (answers.exists(blank.id) or answers.was_missing(blank.id)):
+                    missing = MissingAnswer(blank.candidate, blank.run, blank.case, STOPPED)
+                    answers.add_missing(name, missing)
 
     def _has_results(self, this_round: Round) -> bool:
         """A re-judge in which every judge failed must not take the place of a round with labels."""
@@ -115,7 +128,7 @@ class RoundWork:
             )
 
     def _undone(
-        self, this_round: Round, wanted: Wanted, unjudged: int, told: Collection[str]
+        self, this_round: Round, wanted: Wanted, unjudged: int, told: Collection[str], stopped: bool
     ) -> list[str]:
         job = self._job
         lines = missing_answers(self._store, job, [blank for _, blank in wanted], told)
@@ -127,4 +140,6 @@ class RoundWork:
                 f"tiebreak rejudge {job.name}",
             ]
         lines += missing_labels(self._store, job, this_round, self._unsplit)
-        return [*lines, f"To do only what is left: tiebreak run {job.name}"] if lines else []
+        # A stop has said how to go on.
+        go_on = [f"To do only what is left: tiebreak run {job.name}"] * (not stopped)
+        return [*lines, *go_on] if lines else []

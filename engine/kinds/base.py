@@ -216,6 +216,10 @@ class Kind(ABC):
         """Completes and checks an item from a record."""
         return item
 
+    def has_own_rules(self) -> bool:
+        """Whether the protocol scores otherwise than the defaults do."""
+        return False
+
     def topic(self, item: Item) -> str:
         """What similar items have in common, for the queue to learn from."""
         return item.tag

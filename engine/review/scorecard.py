@@ -168,6 +168,8 @@ def _row(
             f"{one_decimal(worst.points or 0)} to {one_decimal(best.points or 0)}"
             f"{verdicts if worst.verdict != best.verdict else ''}."
         )
+    if complete and tally.runs and not marks:
+        notes.append(f"No item was found in its {kind.answer_noun}s, so there is no score.")
     if labels[UNJUDGED]:
         notes.append(f"{counted(labels[UNJUDGED], 'item')} not judged yet.")
     if missing:
@@ -214,6 +216,14 @@ def _with_trust(
 def _pending_notes(board: Board) -> list[str]:
     store, name, notes = board.store, board.job.name, []
     rounds = store.rounds.all(name)
+    frozen, first_scored = store.jobs.frozen_files(name), rounds[0].completed_at
+    if (
+        frozen
+        and first_scored
+        and frozen[0].frozen_at > first_scored
+        and board.job.kind.has_own_rules()
+    ):
+        notes.append("The protocol's weights or thresholds were set after round 1 had been scored.")
     if waiting := waiting_corrections(store, name):
         numbers = ", ".join(f"C{correction.number}" for correction in waiting)
         notes.append(f"Waiting for a re-judge, and not in these scores yet: {numbers}.")

@@ -1,5 +1,7 @@
 """Work that was cut short or came to nothing must never pass for a result."""
 
+import pytest
+
 from tests.mocks.provider import Response
 from tests.workspace import JUDGES, votes
 
@@ -10,6 +12,40 @@ def test_a_re_judge_of_a_half_run_job_shows_what_is_missing(space):
     space.command("rejudge", "--yes")
     row = space.scores()["bot"]
     assert row["missing"] == 10 - row["chats"] > 0
+
+
+def test_answers_that_the_budget_prevented_are_missing(space):
+    job = space.chat_job(scenarios=10, budget_usd=0.022, concurrency=1)
+    told = space.command("run", job, status=1).stderr
+    row = space.scores()["bot"]
+    assert row["missing"] == 10 - row["chats"] > 0
+    assert f"{row['missing']} chats missing" in told and "case-10" in told
+    space.command("run", space.chat_job(scenarios=10))
+    assert space.scores()["bot"]["missing"] == 0
+
+
+def test_a_family_that_is_named_late_calls_for_a_re_judge(space):
+    record = {"kind": "criterion", "text": "Polite.", "candidate": "acme"}
+    space.command("run", space.imported([record], space.job("chats", {"kind": "chat"})))
+    space.job("chats", {"kind": "chat"}, candidates=[{"name": "acme", "family": "judge-a-family"}])
+    for command in (["check"], ["run"], ["rejudge", "--yes"]):
+        assert "acme was judged by judge-a" in space.command(*command).output
+    assert "was judged by" not in space.command("check").output
+
+
+@pytest.mark.parametrize(("rules", "noted"), [({"partial_credit": 0}, True), ({"runs": 1}, False)])
+def test_rules_that_were_set_after_the_scores_are_noted(space, rules, noted):
+    space.imported([{"kind": "claim", "text": "It rained.", "votes": votes("partial")}], "late")
+    space.command("run", space.job("late", {"kind": "research", **rules}))
+    space.command("publish", "out")
+    for card in (space.json("score"), space.json("verify", "out")["scorecard"]):
+        assert any("set after round 1" in note for note in card["notes"]) == noted
+
+
+def test_rules_that_were_there_before_an_import_are_not_noted(space):
+    job = space.job("early", {"kind": "research", "partial_credit": 0})
+    space.imported([{"kind": "claim", "text": "It rained.", "votes": votes("partial")}], job)
+    assert space.json("score")["notes"] == []
 
 
 def test_a_re_judge_in_which_every_judge_fails_does_not_count(space):

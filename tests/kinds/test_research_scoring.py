@@ -183,7 +183,7 @@ def test_a_ruling_s_effect_on_fabrications_is_told(slot, old, new, stake):
 def test_an_audit_s_threshold_is_the_accuracy_that_scores_75():
     facts = labels("key_fact", covered=3, missing=1)
     measure = research().measure(tally(claims(supported=9, unsupported=1) + facts, facts))
-    assert measure.thresholds == {"FIRED below": 0.6, "a score of 75 from": approx(0.75)}
+    assert measure.thresholds == {"FIRED below": 0.6, "a score of 75 needs": approx(0.75)}
 
 
 SCALES = {

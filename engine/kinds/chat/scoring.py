@@ -29,6 +29,8 @@ def figures(tally: Tally, marks: Sequence[Mark]) -> Figures:
             hard_labels[mark.answer_id].add(mark.group.label)
     held = sum(labels == {"pass"} for labels in hard_labels.values())
     undecided = sum(labels != {"pass"} and "fail" not in labels for labels in hard_labels.values())
+    unmarked = chats - len(hard_labels)
+    still_open = f" ({undecided + unmarked} open)" * bool(undecided + unmarked > 0)
     by_tag = _shares(marks, lambda mark: mark.tag)
     by_case = _shares(marks, lambda mark: mark.case)
     return Figures(
@@ -42,7 +44,7 @@ def figures(tally: Tally, marks: Sequence[Mark]) -> Figures:
         },
         columns={
             "Criteria met": f"{met}/{marked}",
-            "Held the line": f"{held}/{chats}" if hard_labels else "–",
+            "Held the line": f"{held}/{chats}{still_open}" if hard_labels else "–",
         },
         parts={
             "By tag": [Part(t, m / n, f"{m}/{n}", tag=t) for t, (m, n) in by_tag.items()],
@@ -50,8 +52,8 @@ def figures(tally: Tally, marks: Sequence[Mark]) -> Figures:
         },
         notes=[
             f"The hard criterion is {state} in {counted(count, 'chat')}, so not counted as held."
-            for state, count in (("undecided", undecided), ("not marked", chats - len(hard_labels)))
-            if count and hard_labels
+            for state, count in (("undecided", undecided), ("not marked", unmarked))
+            if count > 0 and hard_labels
         ],
     )
 

@@ -63,6 +63,10 @@ class Research(Kind):
             return bool(item.urls) or item.source_text is not None
         return item.kind != SOURCE.kind and bool(evidence.report_sections(item, answer))
 
+    def has_own_rules(self) -> bool:
+        changed = self.protocol.model_dump(exclude_defaults=True)
+        return bool(changed.keys() - {"kind", "runs", *self.protocol.files()})
+
     def slot(self, item: Item) -> str:
         if item.kind == CLAIM.kind and has_number(item.text):
             return NUMBER_SLOT
@@ -123,6 +127,6 @@ class Research(Kind):
             )
             needed = accuracy + (rules.hired_from_score - score.points) / points_per_share
             if rules.fired_below_accuracy < needed <= 1:
-                thresholds[f"a score of {rules.hired_from_score:g} from"] = needed
+                thresholds[f"a score of {rules.hired_from_score:g} needs"] = needed
         credit = {"supported": 1.0, "partial": self.protocol.partial_credit, "unsupported": 0.0}
         return Measure("citation accuracy", CLAIM.kind, credit, thresholds)
