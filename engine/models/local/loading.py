@@ -1,5 +1,6 @@
 """Loading a model with transformers, once and without chatter."""
 
+import os
 import warnings
 from dataclasses import dataclass
 from functools import lru_cache
@@ -50,6 +51,9 @@ def _with_network(model: str, reader: str, config: Any, tokenizer: Any) -> Loade
 
 def _read(model: str, reader: str, **settings: object) -> Any:
     folder = folder_of(model)
+    # torch's threads otherwise spin while they wait for each other, which is three times slower
+    # as soon as another program wants a core. It counts only if set before torch is imported.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     import transformers
 
     transformers.logging.set_verbosity_error()
