@@ -9,6 +9,7 @@ from reviewer.widgets.ink import Line, fitted, sign, width_of
 from reviewer.widgets.rows import Rows
 
 ROWS_COMPARED = 12
+_NAME_WIDTH = 6
 
 
 class QueueList(Rows):
@@ -56,12 +57,17 @@ class QueueList(Rows):
             ]
         group = mark.group
         # Where all are marked by the same few criteria, it is the chat that tells rows apart.
-        whose = f"{fitted(mark.case, 6)} {fitted(group.candidate, 6)} " * self._texts_repeat
+        whose = f"{_ending(mark.case)} {_ending(group.candidate)} " * self._texts_repeat
         text = self._telling_part(mark.text, width - 4 - width_of(whose))
         decides = Flag.DECIDES_VERDICT in board.flags(group)
         state = ("●", "muted") if group.reviewed else ("!", "bad bold") if decides else (" ", "")
         symbol = sign(group.label, board.job.kind.rubrics[group.kind])
         return [state, symbol, (f" {whose}", "muted"), (text, "muted" if group.reviewed else "")]
+
+
+def _ending(name: str) -> str:
+    """Ticket numbers and the names of models differ at their end."""
+    return fitted(name if len(name) <= _NAME_WIDTH else f"…{name[1 - _NAME_WIDTH :]}", _NAME_WIDTH)
 
 
 def _shared_opening(texts: set[str]) -> str:

@@ -50,9 +50,9 @@ async def test_chats_that_wait_for_a_run_say_so(space, reviewing):
 
 
 async def test_rows_with_the_same_criterion_show_their_chat_and_agent(space, reviewing):
-    space.imported([criterion(str(n), "fail", text="Is kind.") for n in (1, 2)])
+    space.imported([criterion(str(n), "fail", text="Is kind.") for n in (101, 102)])
     async with reviewing() as person:
-        assert "case-2 acme   Is kind." in person.screen
+        assert "…e-102 acme   Is kind." in person.screen
 
 
 async def test_an_empty_store_shows_how_to_begin(reviewing):
