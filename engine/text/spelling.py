@@ -26,5 +26,6 @@ class Spellings:
 
     def of(self, name: str) -> str:
         if name not in self._as_written:
-            self._as_written[name] = self._first.setdefault(folded(name), " ".join(name.split()))
+            tidied = unicodedata.normalize("NFC", " ".join(name.split()))
+            self._as_written[name] = self._first.setdefault(folded(name), tidied)
         return self._as_written[name]

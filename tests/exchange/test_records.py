@@ -52,7 +52,7 @@ def test_a_name_keeps_the_spelling_that_came_first(space, other):
         vote = {"judge": name, "label": "pass"}
         return criterion(key=key, candidate=name, tag=name, votes=[vote])
 
-    space.imported([marked("a", "Café bot"), marked("b", other)])
+    space.imported([marked("a", "Cafe\u0301 bot"), marked("b", other)])
     space.imported([criterion(key="c", candidate=other, votes=votes("fail"))])
     assert {name: row["total"] for name, row in space.scores().items()} == {"Café bot": 3}
     assert (space.item("b")["votes"][0]["judge"], space.item("b")["tag"]) == (
