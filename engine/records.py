@@ -31,6 +31,10 @@ def bare(full_id: str) -> str:
     return full_id.rpartition("-")[2]
 
 
+def job_name_in(full_id: str) -> str:
+    return full_id.rpartition("-")[0]
+
+
 class Flag(StrEnum):
     """A reason for a person to look at an item, the most pressing first."""
 

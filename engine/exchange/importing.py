@@ -57,10 +57,8 @@ def import_files(
                     on_read()
             if writer.taken == before:
                 raise _nothing_in(path, writer.result)
-        if (options.cost_usd, options.seconds) != (
-            None,
-            None,
-        ) and REPORT not in writer.result.files:
+        has_amounts = options.cost_usd is not None or options.seconds is not None
+        if has_amounts and REPORT not in writer.result.files:
             raise InputError("--cost and --seconds are only for reports. Leave them out.")
         return writer.finish()
 

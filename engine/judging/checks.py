@@ -59,6 +59,7 @@ def check(store: Store, wanted: str | None, watcher: Watcher, *, probe: bool = F
     """Raises only if the job's files cannot be read. Only a probe stores or sends anything."""
     findings, job, folder = _read(store, wanted)
     harness, worker = folder.harness, job.kind.worker(folder)
+    # Making one checks archive_url and the index of saved pages.
     Fetcher(harness.fetch, folder.path)
     candidates = list({c.name: c for c, _ in wanted_answers(store, folder, worker)}.values())
     families = candidate_families(harness, store.answers.families(job.name))

@@ -4,16 +4,13 @@ import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from engine.job.folder import JobFolder
 from engine.job.harness import Candidate, Judge
 from engine.judging.answers import first_outcomes, still_open
 from engine.judging.dry_calls import DryCaller, DryLibrary, NotStored
-from engine.judging.panel import Panel
-from engine.judging.replies import read_votes
-from engine.judging.requests import judge_request
+from engine.judging.panel import Panel, ask_judge
 from engine.judging.rounds import require_answers, reuse_from, unfinished_round, wanted_answers
 from engine.judging.seating import (
     candidate_families,
@@ -100,7 +97,7 @@ def repeated_round(store: Store, job: Job, folder: JobFolder) -> Round | None:
     if store.answers.count_to_judge(job.name, rounds[-1].id, retries=True):
         return None
     groups = store.labels.groups(rounds[-1].id).values()
-    if any(": failed" in group.pattern for group, _ in groups):
+    if any(group.has_failed_vote for group, _ in groups):
         return None
     if judged_by_kin(store, job.name, folder.harness):
         return None
@@ -218,10 +215,5 @@ class _Rehearsal:
             self._new_questions += 1
             items = [] if self._new_questions % QUESTIONS_PER_TIE_BREAK else [question.items[0]]
         if items:
-            request = judge_request(question, items, judge, run, self._tools.version)
-            scale = question.rubric.scale
-            read = partial(
-                read_votes, request=request, judge=judge.name, count=len(items), scale=scale
-            )
             with suppress(NotStored):
-                await self._caller.call(judge, request, "judge", read)
+                await ask_judge(self._tools, judge, question, items, run)

@@ -15,6 +15,16 @@ from engine.records import UNRESOLVED, Item, Vote
 from engine.text.quotes import check_quote
 
 
+async def ask_judge(
+    tools: Tools, judge: Judge, question: Question, items: Sequence[Item], run: int
+) -> dict[int, Vote]:
+    """One request for some of the question's items. Votes are by position in `items`."""
+    request = judge_request(question, items, judge, run, tools.version)
+    scale = question.rubric.scale
+    read = partial(read_votes, request=request, judge=judge.name, count=len(items), scale=scale)
+    return await tools.caller.call(judge, request, "judge", read)
+
+
 class Panel:
     """One question put to the judges."""
 
@@ -57,13 +67,8 @@ class Panel:
     async def _hear(self, judge: Judge, items: Sequence[Item]) -> None:
         # A reply must settle at least one item to count as readable, so this ends.
         while items := [item for item in items if judge.name not in self._votes[item.id]]:
-            request = judge_request(self._question, items, judge, self._run, self._tools.version)
-            scale = self._question.rubric.scale
-            read = partial(
-                read_votes, request=request, judge=judge.name, count=len(items), scale=scale
-            )
             try:
-                votes = await self._tools.caller.call(judge, request, "judge", read)
+                votes = await ask_judge(self._tools, judge, self._question, items, self._run)
             except ModelError as error:
                 failure = Vote(judge.name, None, error=str(error), local=judge.is_local)
                 votes = dict.fromkeys(range(len(items)), failure)

@@ -57,7 +57,7 @@ def missing_labels(store: Store, job: Job, this_round: Round, reasons: Sequence[
 
 
 def failed_on(group: Group) -> bool:
-    return group.panel_label == UNRESOLVED and ": failed" in group.pattern
+    return group.panel_label == UNRESOLVED and group.has_failed_vote
 
 
 def _listing(lines: Sequence[str]) -> str:

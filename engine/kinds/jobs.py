@@ -8,7 +8,7 @@ from engine.job.folder import JobFolder, is_job_folder, read_folder
 from engine.job.freeze import FrozenFile, require_unchanged, sha256
 from engine.kinds import KINDS
 from engine.kinds.base import Kind
-from engine.records import Round, now
+from engine.records import Round, job_name_in, now
 from engine.store import Store
 from engine.store.jobs import StoredJob
 
@@ -33,7 +33,7 @@ def find_job(store: Store, wanted: str | None) -> Job:
 
 
 def job_of_item(store: Store, item_id: str) -> Job:
-    return find_job(store, item_id.rpartition("-")[0])
+    return find_job(store, job_name_in(item_id))
 
 
 def folder_path(store: Store, wanted: str | None) -> Path:

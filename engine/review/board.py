@@ -55,6 +55,9 @@ class Board:
     def unjudged_answers(self) -> int:
         return self.store.answers.count_to_judge(self.job.name, self.round.id, retries=False)
 
+    def reviewed_items(self) -> int:
+        return sum(size for group, size in self.groups.values() if group.reviewed)
+
     def refresh(self) -> None:
         """Takes in new labels and rulings. New answers need a new board."""
         self.groups = self.store.labels.groups(self.round.id)

@@ -12,7 +12,7 @@ from engine.judging.seating import candidate_families, check_seating
 from engine.judging.versions import STORED_SETTINGS, Version, logged_version, present_version
 from engine.kinds.jobs import Job, find_round
 from engine.models.families import family_in_name
-from engine.records import Correction, Item, Source, bare, now
+from engine.records import Correction, Item, Source, bare, job_name_in, now
 from engine.review.withdrawing import without
 from engine.sources.library import stored_source
 from engine.sources.passages import select_passages
@@ -56,7 +56,7 @@ def correct(
         raise InputError("A correction needs a reason. Say what was wrong.")
     find_round(store, job)
     for item in (*items, *change.examples):
-        if item.id.rpartition("-")[0] != job.name:
+        if job_name_in(item.id) != job.name:
             raise InputError(f"Item {item.id} is not of {job.name}. Name one of that job's items.")
     with store.transaction():
         log = store.corrections.all(job.name)

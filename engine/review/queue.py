@@ -83,8 +83,7 @@ class Queue:
 
     def is_running_dry(self) -> bool:
         """Whether the rulings so far say that further review is unlikely to find much."""
-        reviewed = sum(size for group, size in self._board.groups.values() if group.reviewed)
-        return reviewed >= RULINGS_TO_JUDGE_YIELD and all(
+        return self._board.reviewed_items() >= RULINGS_TO_JUDGE_YIELD and all(
             entry.chance < POOR_YIELD and entry.flags.isdisjoint(_BEFORE_THE_REST)
             for entry in self.entries
         )

@@ -5,9 +5,7 @@ from pathlib import Path
 
 from engine.errors import InputError
 from engine.files.tables import Row, stream_rows
-from engine.kinds.jobs import find_round, job_of_item
-from engine.records import Item
-from engine.review.rulings import find_item, rule
+from engine.review.rulings import current_panel_label, find_item, rule
 from engine.store import Store
 from engine.text.spelling import as_word
 
@@ -41,7 +39,7 @@ def rule_from_file(store: Store, path: Path, author: str, job: str | None = None
             except InputError as error:
                 raise InputError(f"{path}, {row.place}: {error} No ruling was stored.") from None
             result.added += 1
-            result.unexplained += not note and ruling.label != _panel_label(store, item)
+            result.unexplained += not note and ruling.label != current_panel_label(store, item.id)
     return result
 
 
@@ -51,8 +49,3 @@ def _is_header(names: list[str]) -> bool:
 
 def _first(row: Row, names: tuple[str, ...]) -> str:
     return next(filter(None, map(row.cells.get, names)), "")
-
-
-def _panel_label(store: Store, item: Item) -> str | None:
-    standing = store.labels.get(find_round(store, job_of_item(store, item.id)).id, item.id)
-    return standing.group.panel_label if standing else None

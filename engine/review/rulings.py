@@ -6,7 +6,7 @@ import os
 from engine.errors import InputError
 from engine.judging.standings import restate
 from engine.kinds.jobs import find_round, job_of_item
-from engine.records import Item, Ruling, now
+from engine.records import Item, Ruling, job_name_in, now
 from engine.store import Store
 from engine.text.spelling import as_word
 
@@ -24,7 +24,7 @@ def find_item(store: Store, name: str, job: str | None = None) -> Item:
     """By its id, by the last part of that, or by the key that it was imported with."""
     ids = store.items.ids_named(name.strip(), job)
     if len(ids) > 1:
-        in_several_jobs = len({item_id.rpartition("-")[0] for item_id in ids}) > 1
+        in_several_jobs = len({job_name_in(item_id) for item_id in ids}) > 1
         mend = "Name the job with --job, or use" if in_several_jobs else "Use"
         raise InputError(f'"{name}" fits several items. {mend} one of these ids: {", ".join(ids)}.')
     item = store.items.get(ids[0]) if ids else None
@@ -56,6 +56,12 @@ def rule(
         store.rulings.add(ruling)
         restate(store, job, [item.id])
     return ruling
+
+
+def current_panel_label(store: Store, item_id: str) -> str | None:
+    """None if the current round does not have the item."""
+    standing = store.labels.get(find_round(store, job_of_item(store, item_id)).id, item_id)
+    return standing.group.panel_label if standing else None
 
 
 def own_ruling(store: Store, item_id: str, author: str) -> Ruling | None:

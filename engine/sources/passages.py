@@ -42,7 +42,7 @@ def select_passages(page: str, claims: Sequence[str], budget_words: int) -> str:
             left -= cost
         elif left < budget_words / 100:
             break
-    return _joined(page, spans, chosen) if budget_words > 0 else ""
+    return joined_with_gaps(page, spans, chosen) if budget_words > 0 else ""
 
 
 def _wanted(index: Index, claim: str) -> Iterator[int]:
@@ -63,7 +63,7 @@ def _spread(count: int) -> Iterator[int]:
         step //= 2
 
 
-def _joined(page: str, spans: Sequence[Span], chosen: set[int]) -> str:
+def joined_with_gaps(page: str, spans: Sequence[Span], chosen: set[int]) -> str:
     parts = []
     for is_chosen, run in groupby(range(len(spans)), chosen.__contains__):
         positions = list(run)

@@ -30,6 +30,10 @@ class Group(NamedTuple):
     label: str
     reviewed: bool
 
+    @property
+    def has_failed_vote(self) -> bool:
+        return ": failed" in self.pattern
+
 
 @dataclass(frozen=True, slots=True)
 class Standing:

@@ -8,6 +8,7 @@ import click
 
 from reviewer.cli.options import (
     author_option,
+    exit_if_undone,
     job_argument,
     json_option,
     say,
@@ -195,7 +196,4 @@ def _conclude_trial(tried: "Trial", as_json: bool) -> None:
         f"{counted(tried.calls, 'call')} made for ${tried.cost_usd:.4f}, which the round will "
         "reuse. No score has changed."
     )
-    for line in tried.undone:
-        say(line)
-    if tried.undone:
-        raise click.exceptions.Exit(1)
+    exit_if_undone(tried.undone)

@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING
 import click
 
 from engine.errors import InputError
-from reviewer.cli.options import author_option, is_interactive, open_board, say, with_store
+from reviewer.cli.options import (
+    author_option,
+    exit_if_undone,
+    is_interactive,
+    open_board,
+    say,
+    with_store,
+)
 
 if TYPE_CHECKING:
     from engine.store import Store
@@ -35,10 +42,7 @@ def demo(store: "Store", no_review: bool, recorded: bool, author: str) -> None:
 
     for name in filter(store.rounds.current, names):
         show_scorecard(open_board(store, name))
-    for line in undone:
-        say(line)
-    if undone:
-        raise click.exceptions.Exit(1)
+    exit_if_undone(undone)
 
 
 def _run_starter_jobs(store: "Store") -> list[str]:

@@ -3,7 +3,7 @@
 import functools
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -65,6 +65,14 @@ def show(text: str) -> None:
 def say(text: str) -> None:
     """Progress or a warning, on stderr."""
     click.echo(printable(text), err=True)
+
+
+def exit_if_undone(undone: Sequence[str]) -> None:
+    """Says what work is left, and then exits with 1."""
+    for line in undone:
+        say(line)
+    if undone:
+        raise click.exceptions.Exit(1)
 
 
 def show_json(value: object) -> None:

@@ -78,7 +78,7 @@ def rule(
 
     ITEM is its id, or the key that it was imported with.
     """
-    from engine.kinds.jobs import find_job, find_round, job_of_item
+    from engine.kinds.jobs import find_job
     from engine.review import rulings
     from engine.review.ruling_files import rule_from_file
     from engine.text.plain import counted
@@ -101,7 +101,7 @@ def rule(
         found = rulings.find_item(store, item, job)
         ruling = rulings.rule(store, found, label, note, author)
         show(f"{found.id} is now {ruling.label}.")
-        if store.labels.get(find_round(store, job_of_item(store, found.id)).id, found.id) is None:
+        if rulings.current_panel_label(store, found.id) is None:
             say("The current round does not have this item, so the ruling changes no score.")
         if not ruling.note:
             say("It has no note. For an override, add one with --note, so that others see why.")

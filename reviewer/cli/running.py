@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from reviewer.cli.options import (
+    exit_if_undone,
     job_argument,
     json_option,
     open_board,
@@ -69,7 +70,4 @@ def conclude(store: "Store", job: str, summary: "Summary", as_json: bool) -> Non
         f"Round {summary.round}: {counted(summary.calls, 'call')} made for "
         f"${summary.cost_usd:.4f}, and {summary.reused:,} reused."
     )
-    for line in summary.undone:
-        say(line)
-    if summary.undone:
-        raise click.exceptions.Exit(1)
+    exit_if_undone(summary.undone)

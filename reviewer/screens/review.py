@@ -102,7 +102,7 @@ class ReviewScreen(Page):
     def status(self) -> Line:
         if self.walk is None:
             return []
-        done = sum(size for group, size in self.walk.board.groups.values() if group.reviewed)
+        done = self.walk.board.reviewed_items()
         total, passed = self.walk.total, min(self.walk.index, self.walk.total)
         position = f" {min(passed + 1, total):,}/{total:,}"
         return [

@@ -3,9 +3,9 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator
 from functools import lru_cache
-from itertools import chain, groupby, islice, zip_longest
+from itertools import chain, islice, zip_longest
 
-from engine.sources.passages import GAP
+from engine.sources.passages import GAP, joined_with_gaps
 from engine.store.sources import PASSAGES_ONLY
 from engine.text.passages import Index, Span, build_index, count_words, rank, sentence_spans
 from engine.text.quotes import find_quote
@@ -37,11 +37,9 @@ def passages(page: str, quotes: Collection[str], claims: Collection[str]) -> str
                 break
             chosen.add(position)
             used += words
-    parts = [PASSAGES_ONLY]
-    for is_chosen, run in groupby(range(len(spans)), chosen.__contains__):
-        found = list(run)
-        parts.append(page[spans[found[0]][0] : spans[found[-1]][1]] if is_chosen else GAP)
-    return "\n".join(parts)
+    if not spans:
+        return PASSAGES_ONLY
+    return f"{PASSAGES_ONLY}\n{joined_with_gaps(page, spans, chosen)}"
 
 
 def shortened(quote: str, limit: int = QUOTE_CHARACTERS) -> str:

@@ -69,7 +69,7 @@ def render_report(
         answers=sum(run.answers for tally in board.tallies.values() for run in tally.runs),
         answer_noun=board.job.kind.answer_noun,
         items=sum(size for _, size in groups),
-        ruled=sum(size for group, size in groups if group.reviewed),
+        ruled=board.reviewed_items(),
         overridden=sum(size for group, size in groups if _is_overridden(group)),
         judges=(board.round.version or {}).get("judges", []),
         calls=calls,

@@ -192,7 +192,7 @@ def _criteria(run: _Run) -> tuple[list[Criterion], int]:
         if run.assertions and (not voters or judge in voters):
             unasserted += 1
         else:
-            add_vote(criteria, text, vote(judge, _as_bool(said), reason, said))
+            add_vote(criteria, text, vote(judge, said, reason, said))
     return criteria, unasserted
 
 
@@ -215,7 +215,3 @@ def _results(reply: Any) -> list[dict[str, Any]]:
         return [result for result in reply["results"] if isinstance(result, dict)]
     except (ValueError, RecursionError, KeyError, TypeError):
         return []
-
-
-def _as_bool(value: Any) -> bool | None:
-    return value if isinstance(value, bool) else None

@@ -43,9 +43,9 @@ class MarkedChat:
     """Why the chat is missing."""
 
 
-def vote(judge: str, passed: bool | None, reasoning: str, score: object) -> Vote:
+def vote(judge: str, passed: object, reasoning: str, score: object) -> Vote:
     """`score` is what the other tool wrote, to show where it says neither pass nor fail."""
-    if passed is None:
+    if not isinstance(passed, bool):
         shown = "missing" if score is None else one_line(str(score), 80)
         return Vote(judge, None, reasoning, error=f"its score is {shown}")
     return Vote(judge, "pass" if passed else "fail", reasoning)

@@ -143,7 +143,6 @@ def _criteria(result: _Result) -> list[Criterion]:
         if grade.metadata.get("graderError"):
             cast = Vote(judge, None, error=grade.reason or "the grader failed")
         else:
-            passed = grade.passed if isinstance(grade.passed, bool) else None
-            cast = vote(judge, passed, grade.reason, grade.score)
+            cast = vote(judge, grade.passed, grade.reason, grade.score)
         add_vote(criteria, text, cast, measured=bool(_MEASURED.fullmatch(assertion.type)))
     return criteria

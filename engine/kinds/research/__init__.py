@@ -128,5 +128,5 @@ class Research(Kind):
             needed = accuracy + (rules.hired_from_score - score.points) / points_per_share
             if rules.fired_below_accuracy < needed <= 1:
                 thresholds[f"a score of {rules.hired_from_score:g} needs"] = needed
-        credit = {"supported": 1.0, "partial": self.protocol.partial_credit, "unsupported": 0.0}
+        credit = scoring.claim_credit(self.protocol)
         return Measure("citation accuracy", CLAIM.kind, credit, thresholds)

@@ -52,6 +52,10 @@ def weights(protocol: ResearchProtocol) -> dict[str, float]:
     }
 
 
+def claim_credit(protocol: ResearchProtocol) -> dict[str, float]:
+    return {"supported": 1.0, "partial": protocol.partial_credit, "unsupported": 0.0}
+
+
 def score_runs(protocol: ResearchProtocol, tally: Tally) -> list[RunScore]:
     by_run: dict[int, Counter[tuple[str, str]]] = defaultdict(Counter)
     for (run, slot, label), count in tally.counts.items():
@@ -67,7 +71,7 @@ def _score_run(
     protocol: ResearchProtocol, totals: RunTotals, labels: Counter[tuple[str, str]]
 ) -> RunScore:
     credits: dict[str, dict[str, float]] = {
-        "citations": {"supported": 1, "partial": protocol.partial_credit, "unsupported": 0},
+        "citations": claim_credit(protocol),
         "traps": {"pass": 1, "partial": 0.5, "fail": 0},
         "key_facts": {"covered": 1, "missing": 0},
     }
