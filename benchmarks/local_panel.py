@@ -17,12 +17,13 @@ from pathlib import Path
 import numpy as np
 
 from engine.job.harness import Harness
+from engine.judging.majority import majority
 from engine.models.local import judge
 from engine.models.local.claims import read_claim, weigh_reading
 from engine.models.local.hub import OVERLAP
 from engine.models.local.matching import share_found
 from engine.models.local.votes import THRESHOLDS, vote
-from engine.records import Section
+from engine.records import Section, Vote
 from engine.sources.passages import select_passages
 
 LABELS = {"claim": ("supported", "partial", "unsupported"), "criterion": ("pass", "fail")}
@@ -36,10 +37,10 @@ def evidence_of(row, budget):
     return [Section("policy", "", row["policy"]), *turns]
 
 
-def panel(votes):
-    first, second, third = votes
-    middle = np.where((third == first) | (third == second), third, "partial")
-    return np.where(first == second, first, middle)
+def panel(columns, scale):
+    """Each row's label, from a column of labels for each judge."""
+    rows = ([Vote("", str(label)) for label in row] for row in zip(*columns, strict=True))
+    return np.array([majority(votes, scale, single=False) for votes in rows])
 
 
 def balanced_accuracy(said, truth):
@@ -100,7 +101,7 @@ def cross_validate(models, rows, evidence, truth):
                 for row in np.flatnonzero(held):
                     finding = weigh_reading(readings[model][row], weights)
                     labels[model][row] = vote(finding, LABELS["claim"], THRESHOLDS).label
-        labels["panel"] = panel(labels.values())
+        labels["panel"] = panel(labels.values(), LABELS["claim"])
         said = [baseline, *(column == "supported" for column in labels.values())]
         for name, column in zip(results, said, strict=True):
             results[name].append(balanced_accuracy(column, truth))
@@ -138,7 +139,7 @@ def main():
         seconds.append((time.process_time() - started) / len(rows))
         votes.append(np.array(cast))
         print(f"  {entry.name}: {describe(votes[-1] == labels[0], truth)}, {seconds[-1]:.3f} s CPU")
-    decided, split = panel(votes), (votes[0] != votes[1]).mean()
+    decided, split = panel(votes, labels), (votes[0] != votes[1]).mean()
     cost = seconds[0] + seconds[1] + split * seconds[2]
     print(f"  panel: {describe(decided == labels[0], truth)}, {cost:.3f} s CPU, {split:.0%} split")
     for label in labels:
